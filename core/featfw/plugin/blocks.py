@@ -1,0 +1,90 @@
+"""Feature matrices that remember how they were joined, because squared distances add."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from featfw.support.arrays import Array
+from featfw.support.threads import ordered_map
+
+_STRIP = 512  # Rows in one matrix product. Fixed, so that rounding does not depend on the threads.
+
+
+def squared_distances(left: Array, right: Array, right_norms: Array | None = None) -> Array:
+    """Return the squared distance from each row of `left` to each row of `right`.
+
+    Centre both on the same point first, or a large offset swamps float32's precision. Pass the
+    squared lengths of `right`'s rows if they are at hand.
+    """
+    distances = left @ right.T
+    distances *= -2
+    distances += np.einsum("ij,ij->i", left, left)[:, None]
+    distances += np.einsum("ij,ij->i", right, right) if right_norms is None else right_norms
+    return np.asarray(np.maximum(distances, 0, out=distances))
+
+
+class Block:
+    """The float32 features of some images, one row an image.
+
+    A block made with `reuse` keeps the first distances that it is asked for, so that every
+    pipeline that joins it shares them.
+    """
+
+    def __init__(self, values: Array, *, reuse: bool = False) -> None:
+        self._values = np.asarray(values, dtype=np.float32)
+        self._reuse = reuse
+        self._kept: tuple[Array, Array] | None = None
+        self.shape: tuple[int, ...] = self._values.shape
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    @staticmethod
+    def join(blocks: Sequence["Block"], factors: Sequence[float] | None = None) -> "Block":
+        """Return the blocks side by side, each multiplied by its factor, without copying them."""
+        return _Joined(blocks, [1.0] * len(blocks) if factors is None else factors)
+
+    @property
+    def values(self) -> Array:
+        """The whole matrix. Do not write to it."""
+        return self.take(slice(None))
+
+    def take(self, rows: Array | slice) -> Array:
+        """Return some rows of the matrix."""
+        return self._values[rows]
+
+    def squared_distances(self, rows: Array, jobs: int = 1) -> Array:
+        """Return the squared distances among `rows`. Do not write to the result."""
+        if self._kept and np.array_equal(self._kept[0], rows):
+            return self._kept[1]
+        points = self.take(rows)
+        points -= points.mean(axis=0)
+        norms = np.einsum("ij,ij->i", points, points)
+        distances = np.empty((len(rows), len(rows)), np.float32)
+
+        def fill(start: int) -> None:
+            stop = start + _STRIP
+            strip = squared_distances(points[start:stop], points[start:], norms[start:])
+            distances[start:, start:stop] = strip.T
+            distances[start:stop, start:] = strip
+
+        list(ordered_map(fill, range(0, len(rows), _STRIP), jobs))
+        np.fill_diagonal(distances, 0)
+        if self._reuse and not self._kept:
+            self._kept = rows, distances
+        return distances
+
+
+class _Joined(Block):
+    def __init__(self, blocks: Sequence[Block], factors: Sequence[float]) -> None:
+        self._parts = [(b, np.float32(f)) for b, f in zip(blocks, factors, strict=True)]
+        self.shape = len(blocks[0]), sum(block.shape[1] for block in blocks)
+
+    def take(self, rows: Array | slice) -> Array:
+        return np.hstack([block.take(rows) * factor for block, factor in self._parts])
+
+    def squared_distances(self, rows: Array, jobs: int = 1) -> Array:
+        total = np.zeros((len(rows), len(rows)), np.float32)
+        for block, factor in self._parts:
+            total += block.squared_distances(rows, jobs) * factor**2
+        return total

@@ -1,0 +1,1 @@
+"""Errors, threads, kernels and run-time settings that every stage uses."""

@@ -1,0 +1,5 @@
+"""Defaults that the CLI shows without importing the code that uses them."""
+
+DEFAULT_PRESET = "accurate"
+DEFAULT_MAX_SIDE = 256
+"""The longer side, in pixels, that larger photos are reduced to while decoding."""

@@ -1,0 +1,21 @@
+"""Users' names for files and classes, made safe to print."""
+
+import os
+import re
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+def valid_unicode(text: object) -> str:
+    r"""Return text that UTF-8 can encode: an undecodable byte of a file name becomes `\xe9`."""
+    return os.fsencode(str(text)).decode(errors="backslashreplace")
+
+
+def printable(text: object) -> str:
+    """Return `valid_unicode` with control characters spelled out, so that none can act."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], valid_unicode(text))
+
+
+def counted(count: int, noun: str) -> str:
+    """Return "1 image" or "1,500 images"."""
+    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
