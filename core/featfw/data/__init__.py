@@ -1,0 +1,1 @@
+"""From folders to lists of labelled files."""
