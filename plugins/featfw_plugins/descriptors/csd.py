@@ -1,0 +1,159 @@
+"""MPEG-7 colour structure: how often each colour appears in a sliding 8×8 window."""
+
+import math
+from functools import cache
+from typing import Literal
+
+import numpy as np
+
+from featfw import Array, Descriptor, Image, invariants, kernel, param
+from featfw_plugins.maths.mpeg7 import STANDARD, at_least, hue_terms
+
+WINDOW = 8
+
+# (hue levels, sum levels) of the subspaces whose spreads start at 110, 60, 20, 6 and 0.
+# None marks a subspace that shares the bins of the one before.
+_LEVELS = {
+    256: [(16, 4), (16, 4), (16, 4), (4, 8), (1, 32)],
+    128: [(8, 4), (8, 4), (8, 4), (4, 4), (1, 16)],
+    64: [(8, 1), (8, 2), (4, 4), (4, 4), (1, 8)],
+    32: [(4, 1), (4, 1), (4, 4), None, (1, 8)],
+}
+_PIECE_STARTS = np.array([0, 1e-12, 0.037, 0.08, 0.195, 0.32, 1])
+_PIECE_LEVELS = np.array([1, 25, 20, 35, 35, 140])
+_TILE_ROWS, _TILE_COLUMNS = 64, 64
+
+
+class ColorStructure(Descriptor):
+    """Subsample, quantise colours in HMMD space, count the windows that hold each, and code that."""
+
+    bins: Literal[32, 64, 128, 256] = param(64, "The number of colours")
+
+    source = STANDARD
+    value_range = (0, 255)
+    invariants = tuple(
+        invariant.where(
+            "the image has from 8×8 to 131,071 pixels",
+            applies=lambda pixels: pixels.shape[0] * pixels.shape[1] < 2**17,
+            prepare=lambda pixels: np.tile(pixels, (*(-(-8 // n) for n in pixels.shape[:2]), 1)),
+        )
+        for invariant in (invariants.FLIPS, invariants.QUARTER_TURNS)
+    )
+
+    def names(self) -> list[str]:
+        return [f"bin{index}" for index in range(self.bins)]
+
+    def describe(self, image: Image) -> Array:
+        samples = at_least(_subsample(image), WINDOW)
+        colors = np.empty((samples.height, samples.width), np.uint8)
+        _quantise(samples.planes.reshape(3, -1), colors.reshape(-1))
+        counts = np.zeros(256, np.int64)
+        _count_windows(colors, counts)
+        windows = (samples.height - WINDOW + 1) * (samples.width - WINDOW + 1)
+        values = np.zeros(self.bins, np.int64)
+        _encode(counts, windows, _merged_bins(self.bins), values)
+        return values
+
+
+def _subsample(image: Image) -> Image:
+    step = 2 ** max(0, math.floor(math.log2(image.width * image.height) / 2 - 7.5))
+    if step == 1:
+        return image
+    height, width = max(1, image.height // step), max(1, image.width // step)
+    return Image(image.pixels[: height * step : step, : width * step : step])
+
+
+@cache
+def _merged_bins(bins: int) -> Array:
+    """Return which of `bins` bins each of the 256 colours falls in."""
+    merged, first, hues, sums = [], 0, 0, 0
+    for fine, levels in zip(_LEVELS[256], _LEVELS[bins], strict=True):
+        assert fine is not None
+        if levels:
+            first += hues * sums
+            hues, sums = levels
+        hue, total = np.indices(fine).reshape(2, -1)
+        merged.append(first + hue * hues // fine[0] * sums + total * sums // fine[1])
+    return np.concatenate(merged)
+
+
+@kernel(fastmath=True)
+def _quantise(planes: Array, colors: Array) -> None:
+    """Give each pixel its bin of 256. Adding a half before each division makes its floor exact."""
+    red, green, blue = planes[0], planes[1], planes[2]
+    f = np.float32
+    for i in range(len(colors)):
+        largest, spread, numerator = hue_terms(f(red[i]), f(green[i]), f(blue[i]))
+        degrees = np.floor((f(120) * numerator + spread + f(0.5)) / max(spread + spread, f(1)))
+        degrees = f(0) if degrees == f(360) else degrees
+        total = np.floor(largest - f(0.5) * spread + f(0.5))
+
+        bound, first = (f(110), f(0)) if spread >= f(110) else (f(60), f(64))
+        bound, first = (bound, first) if spread >= f(60) else (f(20), f(128))
+        bound, first = (bound, first) if spread >= f(20) else (f(6), f(192))
+        bound, first = (bound, first) if spread >= f(6) else (f(0), f(224))
+        hues, sums = (f(16), f(4)) if spread >= f(20) else (f(4), f(8))
+        hues, sums = (hues, sums) if spread >= f(6) else (f(1), f(32))
+
+        hue_index = np.floor((degrees * hues + f(0.5)) * f(1 / 360))
+        sum_index = ((total + total - bound) * sums + f(0.5)) / (f(510) - bound - bound)
+        colors[i] = np.int32(first + hue_index * sums + min(np.floor(sum_index), sums - f(1)))
+
+
+@kernel()
+def _count_windows(colors: Array, counts: Array) -> None:
+    """Count for each colour the windows that hold it, a tile of windows at a time.
+
+    In a tile, bit y of `words[color, x]` says that column x has the colour within the 8 rows from
+    y. The OR of 8 neighbouring words then has one bit for each window that holds the colour. Only
+    the few colours that a tile has are visited.
+    """
+    rows, columns = colors.shape[0] - WINDOW + 1, colors.shape[1] - WINDOW + 1
+    words = np.zeros((256, _TILE_COLUMNS + WINDOW), np.uint64)
+    present = np.zeros(256, np.uint8)
+    for top in range(0, rows, _TILE_ROWS):
+        height = min(_TILE_ROWS, rows - top)
+        for left in range(0, columns, _TILE_COLUMNS):
+            width = min(_TILE_COLUMNS, columns - left)
+            for y in range(height + WINDOW - 1):
+                first, last = max(0, y - WINDOW + 1), min(y, height - 1)
+                windows = np.uint64(((1 << (last - first + 1)) - 1) << first)
+                line = colors[top + y, left : left + width + WINDOW - 1]
+                for x in range(len(line)):
+                    color = line[x]
+                    words[color, x] |= windows
+                    present[color] = 1
+            for color in range(256):
+                if present[color]:
+                    present[color] = 0
+                    row = words[color]
+                    total = np.uint64(0)
+                    for x in range(width):
+                        near = row[x] | row[x + 1] | row[x + 2] | row[x + 3]
+                        total += _set_bits(near | row[x + 4] | row[x + 5] | row[x + 6] | row[x + 7])
+                    counts[color] += np.int64(total)
+                    for x in range(len(row)):
+                        row[x] = 0
+
+
+@kernel(inline=True)
+def _set_bits(word: np.uint64) -> np.uint64:
+    """Count by halves; the compiler recognises this and uses the processor's own count."""
+    u = np.uint64
+    word -= (word >> u(1)) & u(0x5555555555555555)
+    word = (word & u(0x3333333333333333)) + ((word >> u(2)) & u(0x3333333333333333))
+    return (((word + (word >> u(4))) & u(0x0F0F0F0F0F0F0F0F)) * u(0x0101010101010101)) >> u(56)
+
+
+@kernel()
+def _encode(counts: Array, windows: int, merged_bins: Array, values: Array) -> None:
+    for color in range(256):
+        values[merged_bins[color]] += counts[color]
+    for i in range(len(values)):
+        share = min(values[i], windows) / windows
+        piece, below = 0, 0
+        while piece + 1 < len(_PIECE_LEVELS) and share >= _PIECE_STARTS[piece + 1]:
+            below += _PIECE_LEVELS[piece]
+            piece += 1
+        slope = _PIECE_LEVELS[piece] / (_PIECE_STARTS[piece + 1] - _PIECE_STARTS[piece])
+        values[i] = min(255, int(below + (share - _PIECE_STARTS[piece]) * slope))

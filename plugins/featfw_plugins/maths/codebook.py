@@ -1,0 +1,45 @@
+"""A k-means codebook of dense SIFT: the base of `bof` and `spm`."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+import numpy as np
+
+from featfw import Array, Descriptor, Image, learned, param
+from featfw_plugins.maths import sift
+from featfw_plugins.maths.sampling import sample_rows
+
+SIDE = 256
+
+_SAMPLE = 30_000
+_ITERATIONS = 25
+
+
+class VisualWords(Descriptor):
+    """Learns visual words, and names the nearest for each patch."""
+
+    words: int = param(200, "The size of the codebook", minimum=2, maximum=900)
+    stride: Literal[4, 8] = param(8, "Pixels between patches, at 256×256")
+    codebook: Array = learned("words", sift.LENGTH)
+
+    value_range = (0, 1)
+
+    def learn(self, images: Iterable[Image], seed: int) -> None:
+        from sklearn.cluster import KMeans
+        from threadpoolctl import threadpool_limits
+
+        patches = sample_rows(images, self._patches, _SAMPLE, seed)
+        # A trace of noise keeps the points distinct, even those of flat images.
+        patches += 1e-3 * np.random.default_rng(seed).standard_normal(patches.shape, np.float32)
+        kmeans = KMeans(self.words, n_init=1, max_iter=_ITERATIONS, random_state=seed)
+        with threadpool_limits(1, user_api="openmp"):  # Threads would change the rounding.
+            self.codebook = kmeans.fit(patches).cluster_centers_
+
+    def nearest_words(self, image: Image) -> Array:
+        """Return the word of each patch, in the order of `patch_centres`."""
+        closeness = self._patches(image) @ self.codebook.T
+        closeness -= 0.5 * np.einsum("ij,ij->i", self.codebook, self.codebook)
+        return np.asarray(closeness.argmax(axis=1))
+
+    def _patches(self, image: Image) -> Array:
+        return image.view(sift.dense_sift, SIDE, self.stride)

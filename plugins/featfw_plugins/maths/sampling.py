@@ -1,0 +1,24 @@
+"""The bounded sample of local features that a codebook or a mixture learns from."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from featfw import Array, Image
+
+_MOST_PER_IMAGE = 1000
+
+
+def sample_rows(
+    images: Iterable[Image], features: Callable[[Image], Array], count: int, seed: int
+) -> Array:
+    """Return up to `count` rows at random, from all images alike."""
+    random = np.random.default_rng(seed)
+    sample = []
+    for image in images:
+        rows = features(image)
+        sample.append(rows[random.permutation(len(rows))[:_MOST_PER_IMAGE]])
+        # Trimmed as it grows, so that few images give many rows each and many give few.
+        share = -(-count // len(sample))
+        sample = [rows if len(rows) <= 2 * share else rows[:share].copy() for rows in sample]
+    return np.concatenate([rows[:share] for rows in sample])[:count]
