@@ -1,0 +1,5 @@
+"""`python -m featfw`."""
+
+from featfw.cli import main
+
+main()

@@ -1,0 +1,32 @@
+"""The tree of commands."""
+
+from typing import Annotated
+
+import typer
+
+import featfw
+from featfw.cli import cache, experiments, photos, plugins
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (experiments.run, experiments.compare, photos.train, photos.predict, photos.extract):
+    app.command()(command)
+app.add_typer(plugins.app, name="plugins")
+app.add_typer(cache.app, name="cache")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"featfw {featfw.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", help="Print the version.", callback=_print_version, is_eager=True
+        ),
+    ] = False,
+) -> None:
+    """Describe and classify photographs on ordinary CPUs."""

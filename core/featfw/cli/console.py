@@ -1,0 +1,82 @@
+"""Results go to standard output; progress and warnings go to standard error."""
+
+import json
+import logging
+import sys
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich.cells import cell_len
+
+from featfw.support.runtime import Advance
+from featfw.support.text import printable
+
+
+def say(message: str) -> None:
+    """Write one line to standard error."""
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def show(text: str = "") -> None:
+    """Write one line to standard output."""
+    print(printable(text))
+
+
+def show_json(value: object) -> None:
+    """Write JSON to standard output."""
+    print(json.dumps(value, indent=2))
+
+
+def show_table(
+    headings: Sequence[str] | None, rows: Iterable[Sequence[object]], left: Collection[int] = (0,)
+) -> None:
+    """Write aligned columns, right-aligned except for those in `left`. Nothing is cut or wrapped."""
+    lines = [[printable(cell) for cell in row] for row in ([headings, *rows] if headings else rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    if headings:
+        lines.insert(
+            1, [("─" if name else " ") * n for name, n in zip(headings, widths, strict=True)]
+        )
+    for line in lines:
+        gaps = (" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
+        cells = (
+            c + gap if i in left else gap + c
+            for i, (c, gap) in enumerate(zip(line, gaps, strict=True))
+        )
+        print("  ".join(cells).rstrip())
+
+
+class _Handler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+def show_log() -> None:
+    """Send featfw's notes and warnings to standard error."""
+    log = logging.getLogger("featfw")
+    log.handlers, log.propagate = [_Handler()], False
+    log.setLevel(logging.INFO)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+
+
+@contextmanager
+def progress_bar(label: str, total: int | None) -> Iterator[Advance]:
+    """Show a bar while the block runs, if standard error is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    counts = [progress.MofNCompleteColumn(), progress.TimeRemainingColumn()] if total else []
+    with progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        *counts,
+        console=Console(stderr=True, markup=False, emoji=False, highlight=False),
+        transient=True,
+        redirect_stdout=False,
+        refresh_per_second=5,
+    ) as bars:
+        task = bars.add_task(label, total=total)
+        yield lambda steps: bars.advance(task, steps)

@@ -1,0 +1,127 @@
+"""The commands that measure accuracy: `run` and `compare`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import featfw
+from featfw.cli import options
+from featfw.cli.console import say, show_json
+from featfw.support.defaults import DEFAULT_MAX_SIDE
+
+
+def run(
+    data: options.Data = None,
+    preset: options.Preset = None,
+    descriptors: options.Descriptors = None,
+    scaler: options.Scaler = None,
+    fusion: options.Fusion = None,
+    classifier: options.Classifier = None,
+    max_side: options.MaxSide = DEFAULT_MAX_SIDE,
+    registry: options.Registry = None,
+    test: options.Test = None,
+    noise: options.Noise = 0,
+    blur: options.Blur = 0,
+    report: options.Report = None,
+    json: options.Json = False,
+    jobs: options.Jobs = None,
+    seed: options.Seed = 0,
+    no_cache: options.NoCache = False,
+    strict: options.Strict = False,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Train a pipeline on a folder of photos, and test it."""
+    from featfw.cli.results import demo_notice, show_result
+
+    pipeline = featfw.Pipeline.choose(
+        preset,
+        descriptors=descriptors,
+        scaler=scaler,
+        fusion=fusion,
+        classifier=classifier,
+        max_side=max_side,
+        registry=registry,
+    )
+    result = featfw.run(
+        data,
+        pipeline,
+        test=test,
+        degradation=featfw.Degradation(noise, blur),
+        report=report,
+        runtime=options.runtime(jobs, no_cache, strict, scheduler, seed),
+    )
+    if json:
+        show_json(result.to_json())
+    else:
+        show_result(result)
+    if data is None:
+        demo_notice("run", pipeline.options(), to_stderr=json)
+    if report:
+        say(f"Wrote {report}.")
+
+
+def compare(
+    data: options.Data = None,
+    descriptors: Annotated[
+        str | None, Option(metavar="SPECS", help="Try each of these descriptors alone.")
+    ] = None,
+    combinations: Annotated[
+        bool, Option("--combinations", help="Try every subset of the descriptors.")
+    ] = False,
+    scalers: Annotated[
+        str | None, Option(metavar="SPECS", help="Try every row under each of these scalers.")
+    ] = None,
+    presets: Annotated[
+        str | None, Option(metavar="NAMES", help="Try each of these presets.")
+    ] = None,
+    fusion: options.Fusion = None,
+    classifier: options.Classifier = None,
+    max_side: options.MaxSide = DEFAULT_MAX_SIDE,
+    registry: options.Registry = None,
+    test: options.Test = None,
+    noise: options.Noise = 0,
+    blur: options.Blur = 0,
+    report: options.Report = None,
+    json: options.Json = False,
+    csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
+    output: Annotated[Path | None, Option(metavar="FILE.csv", help="Also write CSV here.")] = None,
+    jobs: options.Jobs = None,
+    seed: options.Seed = 0,
+    no_cache: options.NoCache = False,
+    strict: options.Strict = False,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Rank many pipelines on one split, extracting each descriptor once."""
+    from featfw.cli.results import demo_notice, show_comparison
+    from featfw.output.csv_tables import comparison_rows, write_csv
+
+    if json and csv:
+        raise featfw.UsageError("Choose --json or --csv. To get both, add --output FILE.csv.")
+    comparison = featfw.compare(
+        data,
+        descriptors=descriptors,
+        combinations=combinations,
+        scalers=scalers,
+        presets=presets,
+        fusion=fusion,
+        classifier=classifier,
+        max_side=max_side,
+        registry=registry,
+        test=test,
+        degradation=featfw.Degradation(noise, blur),
+        report=report,
+        output=output,
+        runtime=options.runtime(jobs, no_cache, strict, scheduler, seed),
+    )
+    for path in filter(None, (report, output)):
+        say(f"Wrote {path}.")
+    if data is None:
+        demo_notice("compare", [], to_stderr=json or csv)
+    if json:
+        show_json(comparison.to_json())
+    elif csv:
+        write_csv(sys.stdout.buffer, comparison_rows(comparison))
+    else:
+        show_comparison(comparison)

@@ -1,0 +1,151 @@
+"""The commands for a photo library: `train`, `predict` and `extract`."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import featfw
+from featfw.cli import options
+from featfw.cli.console import say, show
+from featfw.support.defaults import DEFAULT_MAX_SIDE
+from featfw.support.runtime import Runtime
+from featfw.support.text import counted
+
+if TYPE_CHECKING:
+    from featfw.models.prediction import Prediction
+
+
+def train(
+    data: Annotated[Path, Argument(metavar="DATA", help=options.DATA_HELP)],
+    output: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
+    preset: options.Preset = None,
+    descriptors: options.Descriptors = None,
+    scaler: options.Scaler = None,
+    fusion: options.Fusion = None,
+    classifier: options.Classifier = None,
+    max_side: options.MaxSide = DEFAULT_MAX_SIDE,
+    registry: options.Registry = None,
+    jobs: options.Jobs = None,
+    seed: options.Seed = 0,
+    no_cache: options.NoCache = False,
+    strict: options.Strict = False,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Train a pipeline on a folder of photos, and save the model."""
+    from featfw.output import wording
+
+    pipeline = featfw.Pipeline.choose(
+        preset,
+        descriptors=descriptors,
+        scaler=scaler,
+        fusion=fusion,
+        classifier=classifier,
+        max_side=max_side,
+        registry=registry,
+    )
+    runtime = options.runtime(jobs, no_cache, strict, scheduler, seed)
+    model, skipped = featfw.train(data, pipeline, output=output, runtime=runtime)
+    images, classes = counted(model.n_train, "image"), counted(len(model.classes), "class")
+    show(f"Wrote {output}: {pipeline.label}, from {images} in {classes}{_skipping(len(skipped))}.")
+    accuracy = wording.percent(model.cv_accuracy)
+    show(f"Cross-validated balanced accuracy {accuracy}, with {wording.settings(model.chosen)}.")
+
+
+def predict(
+    images: options.Images,
+    model: Annotated[
+        Path | None,
+        Option("--model", metavar="MODEL", help="By default, the ready indoor/outdoor model."),
+    ] = None,
+    output: Annotated[Path | None, Option(metavar="FILE.csv", help="Write CSV here.")] = None,
+    registry: options.Registry = None,
+    jobs: options.Jobs = None,
+    no_cache: options.NoCache = False,
+    strict: options.Strict = False,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Label photos: as a table on a terminal, and as CSV otherwise."""
+    from featfw.output.csv_tables import prediction_rows, write_csv
+    from featfw.output.targets import check_output
+    from featfw.support.atomic import atomic_write
+
+    as_table = output is None and sys.stdout.isatty()
+    runtime = options.runtime(jobs, no_cache, strict, scheduler)
+    if as_table:  # The rows are the progress.
+        runtime = replace(runtime, progress=Runtime().progress)
+    if output:
+        check_output(output)
+    tally: Counter[bool] = Counter()
+
+    def tallied(predictions: Iterable["Prediction"]) -> Iterator["Prediction"]:
+        for prediction in predictions:
+            tally[not prediction.error] += 1
+            yield prediction
+
+    with closing(featfw.predict(images, model, registry=registry, runtime=runtime)) as predictions:
+        if output:
+            with atomic_write(output) as file:
+                write_csv(file, prediction_rows(tallied(predictions)))
+            say(f"Wrote {counted(tally.total(), 'row')} to {output}.")
+        elif as_table:
+            _show_predictions(tallied(predictions))
+        else:
+            write_csv(sys.stdout.buffer, prediction_rows(tallied(predictions)))
+    if not tally[True]:
+        raise featfw.UsageError("No image could be read. Each row gives the reason.")
+    if tally[False]:
+        say(f"{counted(tally[False], 'file')} could not be read. Each row gives the reason.")
+
+
+def extract(
+    images: options.Images,
+    output: Annotated[
+        Path, Option(metavar="FILE", help="The file to write: .npz, .csv, .arff or .libsvm.")
+    ],
+    descriptors: options.Descriptors = None,
+    model: Annotated[
+        Path | None,
+        Option("--model", metavar="MODEL", help="Take learned state and working size from here."),
+    ] = None,
+    max_side: Annotated[int | None, options.MAX_SIDE] = None,
+    registry: options.Registry = None,
+    jobs: options.Jobs = None,
+    no_cache: options.NoCache = False,
+    strict: options.Strict = False,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Write the features of photos to a file for other tools."""
+    count, dimensions, skipped = featfw.extract(
+        images,
+        descriptors,
+        output=output,
+        model=model,
+        max_side=max_side,
+        registry=registry,
+        runtime=options.runtime(jobs, no_cache, strict, scheduler),
+    )
+    show(
+        f"Wrote {output}: {counted(count, 'image')} × {dimensions:,} values{_skipping(len(skipped))}."
+    )
+
+
+def _skipping(count: int) -> str:
+    return f", skipping {counted(count, 'file')}" if count else ""
+
+
+def _show_predictions(predictions: Iterable["Prediction"]) -> None:
+    """Print each row as it comes, so the label's column is as wide as the widest so far."""
+    width = 14
+    show(f"{'Label':{width}}  Probability  Path")
+    for path, label, probability, error, _ in predictions:
+        width = max(width, len(str(label)))
+        if error:
+            show(f"{'(unreadable)':{width}}  {'':11}  {path}: {error}")
+        else:
+            show(f"{label!s:{width}}  {probability:11.1%}  {path}")

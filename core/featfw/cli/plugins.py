@@ -1,0 +1,100 @@
+"""`featfw plugins`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from featfw.cli import options
+from featfw.cli.console import show, show_json, show_table
+
+app = typer.Typer(help="List, inspect, write and test plugins.", no_args_is_help=True)
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="A name, with parameters if you like.")]
+
+
+@app.command("list")
+def list_(json: options.Json = False, registry: options.Registry = None) -> None:
+    """List every plugin and preset."""
+    from featfw.plugin.catalog import list_plugins
+    from featfw.plugin.registry import Registry
+
+    listed = list_plugins(Registry(registry))
+    if json:
+        show_json(listed)
+        return
+    rows = ((p["kind"], p["name"], p["length"] or "", p["package"], _summary(p)) for p in listed)
+    show_table(["Kind", "Name", "Length", "Package", "Summary"], rows, left=(0, 1, 3, 4))
+
+
+@app.command("show")
+def show_(name: Name, json: options.Json = False, registry: options.Registry = None) -> None:
+    """Show a plugin's parameters, invariants and source, or a preset's parts."""
+    from featfw.plugin.catalog import show_plugin
+    from featfw.plugin.parameters import format_value
+    from featfw.plugin.registry import Registry
+
+    facts = show_plugin(Registry(registry), name)
+    if json:
+        show_json(facts)
+        return
+    parameters, invariants = facts.pop("parameters", ()), facts.pop("invariants", ())
+    description = facts.pop("description", "")
+    scalers = facts.get("scalers", {})
+    facts["scalers"] = ", ".join(f"{scaler} for {name}" for name, scaler in scalers.items())
+    lines = [(key.capitalize(), format_value(value)) for key, value in facts.items() if value]
+    show_table(None, lines, left=(0, 1))
+    for line in ["", *description.splitlines()] if description else ():
+        show(line)
+    if parameters:
+        show()
+        rows = (
+            (p["name"], format_value(p["default"]), p["accepts"], p["help"]) for p in parameters
+        )
+        show_table(["Parameter", "Default", "Accepts", "Meaning"], rows, left=range(4))
+    if invariants:
+        show()
+        laws = ((i["name"], f"{i['tolerance']:g}", i["precondition"]) for i in invariants)
+        show_table(["Ignores", "Tolerance", "Where"], laws, left=range(3))
+
+
+@app.command()
+def new(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The descriptor's name.")],
+) -> None:
+    """Write ./featfw-NAME/, a package with a working descriptor and its tests."""
+    from featfw.plugin.scaffold import scaffold
+
+    folder = scaffold(name, Path())
+    name = folder.name.removeprefix("featfw-")
+    show(f"Wrote {folder}/. The code to edit is {next(folder.rglob('descriptor.py'))}. Next:")
+    show(f"  pip install -e ./{folder}")
+    show(f"  featfw plugins check {name}")
+    show(f"  featfw run --descriptors csd,{name}")
+
+
+@app.command()
+def check(
+    name: Name,
+    examples: Annotated[int, typer.Option(min=1, help="Random cases for each law.")] = 50,
+    seed: Annotated[int, typer.Option(metavar="N", help="Decides the random cases.")] = 0,
+    registry: options.Registry = None,
+) -> None:
+    """Test a plugin against its contract and its invariants. Failures are saved as PNG files."""
+    from featfw.testing.verdicts import check_by_name
+
+    verdicts = check_by_name(name, Path(), examples=examples, seed=seed, registry=registry)
+    rows = ((v.law, "FAILED" if v.problem else "ok") for v in verdicts)
+    show_table(["Law", "Result"], rows, left=(0, 1))
+    for verdict in verdicts:
+        if verdict.problem:
+            show()
+            show(verdict.problem)
+        if verdict.picture:
+            show(f"The smallest image found is in {verdict.picture}.")
+    if any(verdict.problem for verdict in verdicts):
+        raise typer.Exit(1)
+
+
+def _summary(plugin: dict[str, Any]) -> str:
+    return f"BROKEN: {plugin['error']}" if plugin["error"] else str(plugin["summary"])

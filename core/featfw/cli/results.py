@@ -1,0 +1,95 @@
+"""Results as text for a terminal."""
+
+import shlex
+
+from featfw.cli.console import say, show, show_table
+from featfw.evaluation.results import Comparison, Result, Setting
+from featfw.output import wording
+from featfw.support.text import counted
+
+_MOST_NAMED_COLUMNS = 4
+_MOST_MATRIX_CLASSES = 20
+
+
+def show_result(result: Result) -> None:
+    """Print everything about one pipeline."""
+    setting, specs = result.setting, result.pipeline.to_json()
+    scalers = ",".join(dict.fromkeys(specs["scalers"]))
+    stages = (
+        f"{name} {seconds:.1f} s" for name, seconds in result.seconds.items() if seconds > 0.01
+    )
+    facts = [
+        ("Data", f"{setting.data or 'synthetic demo'}: {wording.sizes(setting)}"),
+        *_left_out(setting),
+        ("Descriptors", f"{','.join(specs['descriptors'])} ({result.dimensions:,} values)"),
+        *(("", f"On {counted(n, 'image')}, {remark}") for remark, n in result.remarks.items()),
+        ("Pipeline", f"{scalers} → {specs['fusion']} → {specs['classifier']}"),
+        ("Chosen", f"{wording.settings(result.chosen)} (CV {wording.percent(result.cv_accuracy)})"),
+        ("Time", ", ".join(stages)),
+        ("Per image", f"{wording.milliseconds(result.ms_per_image)} ms to extract, on one core"),
+    ]
+    show_table(None, facts, left=(0, 1))
+    show()
+    columns = [wording.figures(scores) for scores in (result.test, result.degraded) if scores]
+    headings = ["", "Clean", wording.damage(setting.degradation)] if result.degraded else None
+    show_table(headings, ([name, *(column[name] for column in columns)] for name in columns[0]))
+    show()
+    _show_classes(result)
+
+
+def show_comparison(comparison: Comparison) -> None:
+    """Print the ranking, and the command that trains the winner."""
+    setting = comparison.rows[0].setting
+    facts = [("Data", f"{setting.data or 'synthetic demo'}: {wording.sizes(setting)}")]
+    facts += _left_out(setting)
+    facts += [("Degraded", wording.damage(setting.degradation))] if setting.degradation else []
+    remarks = {text: count for row in comparison.rows for text, count in row.remarks.items()}
+    facts += [("Note", f"On {counted(n, 'image')}, {remark}") for remark, n in remarks.items()]
+    show_table(None, facts, left=(0, 1))
+    show()
+    show_table(*wording.ranking(comparison), left=(1,))
+    show()
+    show(wording.RANKING)
+    show("To train the first:")
+    show(f"  {comparison.train_command}")
+
+
+def demo_notice(command: str, options: list[str], to_stderr: bool) -> None:
+    """Say what the demo is, and how to use real photos."""
+    write = say if to_stderr else show
+    if not to_stderr and command == "run":
+        show()
+    write(wording.SYNTHETIC)
+    write("For your own photos, put each class in a folder of its own inside one folder, and run:")
+    write(f"  {shlex.join(['featfw', command, 'YOUR_FOLDER', *options])}")
+    if not to_stderr and command != "run":
+        show()
+
+
+def _left_out(setting: Setting) -> list[tuple[str, str]]:
+    lines = [
+        ("Skipped", setting.skipped, "file", "that could not be used"),
+        ("Left out", setting.duplicates, "test image", "also found in training"),
+    ]
+    return [(name, f"{counted(len(of), noun)} {why}") for name, of, noun, why in lines if of]
+
+
+def _show_classes(result: Result) -> None:
+    """Print each class's accuracy beside its row of the confusion matrix."""
+    classes, scores = result.setting.classes, result.test
+    numbered = _MOST_NAMED_COLUMNS < len(classes) <= _MOST_MATRIX_CLASSES
+    headings = ["True class", "Accuracy", *(["Degraded"] if result.degraded else [])]
+    rows = []
+    for label, name in enumerate(classes):
+        accuracies = (wording.percent(s.per_class[label]) for s in (scores, result.degraded) if s)
+        rows.append([f"{label + 1:>2} {name}" if numbered else name, *accuracies])
+    if len(classes) > _MOST_MATRIX_CLASSES:
+        for label, row in enumerate(rows):
+            row.append(wording.mistaken_for(scores, label, classes))
+        show_table([*headings, "Most often taken for"], rows, left=(0, len(headings)))
+        show("The whole confusion matrix is in --json and --report.")
+        return
+    headings += [f"→{label + 1}" if numbered else f"→ {name}" for label, name in enumerate(classes)]
+    show_table(
+        headings, ([*row, *counts] for row, counts in zip(rows, scores.confusion, strict=True))
+    )

@@ -1,0 +1,37 @@
+"""What `run` and `compare` share: their data, and the command that repeats them."""
+
+import shlex
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from featfw.data.dataset import Dataset, read_dataset
+from featfw.evaluation.results import Setting
+from featfw.support.errors import UsageError
+
+
+@contextmanager
+def opened_dataset(
+    data: str | Path | None, test: str | Path | None, seed: int
+) -> Iterator[Dataset]:
+    """Read DATA, or else draw the synthetic demo into a folder that lasts as long as the block."""
+    if data is not None:
+        yield read_dataset(data, test)
+        return
+    if test is not None:
+        raise UsageError("--test needs a folder to train on: featfw run DATA --test DIR.")
+    from featfw.data.demo import draw_demo
+
+    with tempfile.TemporaryDirectory(prefix="featfw-demo-") as folder:
+        draw_demo(Path(folder), seed)
+        yield read_dataset(folder)
+
+
+def command_line(name: str, setting: Setting, test: str | Path | None, options: list[str]) -> str:
+    """Return the command that gives these results."""
+    words = ["featfw", name, *([setting.data] if setting.data else []), *options]
+    words += ["--test", str(test)] if test else []
+    for option, value in vars(setting.degradation).items():
+        words += [f"--{option}", str(value)] if value else []
+    return shlex.join([*words, "--seed", str(setting.seed)])

@@ -1,0 +1,43 @@
+"""`featfw run`."""
+
+from pathlib import Path
+
+from featfw.commands.experiments import command_line, opened_dataset
+from featfw.evaluation.experiment import evaluate
+from featfw.evaluation.results import Comparison, Result
+from featfw.images.degrade import Degradation
+from featfw.output.targets import check_output
+from featfw.plugin.pipeline import Pipeline
+from featfw.support.runtime import Runtime
+
+
+def run(
+    data: str | Path | None = None,
+    pipeline: Pipeline | None = None,
+    *,
+    test: str | Path | None = None,
+    degradation: Degradation | None = None,
+    report: str | Path | None = None,
+    runtime: Runtime | None = None,
+) -> Result:
+    """Train one pipeline and test it.
+
+    Args:
+        data: A folder per class, or `train/` and `test/` that hold those. None means the demo.
+        pipeline: From `Pipeline.choose`. None means the default preset.
+        test: A folder per class to test on, in place of any split of `data`.
+        degradation: If given, the test images are also tested with this damage.
+        report: Where to write an HTML report.
+    """
+    pipeline, runtime = pipeline or Pipeline.choose(), runtime or Runtime()
+    if report:
+        check_output(report)
+    with opened_dataset(data, test, runtime.seed) as dataset:
+        name = None if data is None else str(data)
+        (result,) = evaluate(dataset, name, [pipeline], degradation or Degradation(), runtime)
+        if report:
+            from featfw.output.report.page import write_report
+
+            command = command_line("run", result.setting, test, pipeline.options())
+            write_report(report, Comparison([result]), command)
+    return result

@@ -1,0 +1,40 @@
+"""`featfw train`."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from featfw.data.dataset import LeftOut, read_dataset
+from featfw.models.model import Model
+from featfw.models.storage import save_model
+from featfw.models.training import train_on_images
+from featfw.output.targets import check_output
+from featfw.plugin.pipeline import Pipeline
+from featfw.support.runtime import Runtime
+
+
+class Training(NamedTuple):
+    """A saved model, and the files that took no part in it."""
+
+    model: Model
+    skipped: list[LeftOut]
+
+
+def train(
+    data: str | Path,
+    pipeline: Pipeline | None = None,
+    *,
+    output: str | Path,
+    runtime: Runtime | None = None,
+) -> Training:
+    """Train on a folder per class, or on the `train/` of a split folder, and save the model."""
+    check_output(output, is_model=True)
+    dataset = read_dataset(data, testing=False)
+    model, skipped = train_on_images(
+        pipeline or Pipeline.choose(),
+        dataset.train.paths,
+        dataset.classes,
+        dataset.train.labels,
+        runtime or Runtime(),
+    )
+    save_model(model, output)
+    return Training(model, dataset.skipped + skipped)

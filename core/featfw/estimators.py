@@ -1,0 +1,213 @@
+"""featfw as scikit-learn estimators, whose samples are paths, PIL images or uint8 arrays."""
+
+import os
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+from PIL import Image as Pillow
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+
+from featfw.extraction.describe import feature_names
+from featfw.extraction.job import Job
+from featfw.extraction.table import extract_table, fit_descriptors
+from featfw.images.decode import ImageLike
+from featfw.models.model import Model
+from featfw.models.prediction import stream_predictions
+from featfw.models.storage import load_model, save_model
+from featfw.models.training import train_on_images
+from featfw.plugin.interfaces import Classifier, Fusion
+from featfw.plugin.pipeline import (
+    DescriptorSpecs,
+    Pipeline,
+    ScalerSpecs,
+    check_max_side,
+    choose_descriptors,
+)
+from featfw.plugin.registry import Registry, RegistryPath
+from featfw.support.arrays import Array
+from featfw.support.defaults import DEFAULT_MAX_SIDE
+from featfw.support.errors import UsageError
+from featfw.support.runtime import Runtime
+
+
+class _ImageEstimator(BaseEstimator):  # type: ignore[misc]
+    n_jobs: int | None
+    random_state: int | None
+    cache: bool
+
+    def _runtime(self) -> Runtime:
+        # Strict, because rows of features and labels must line up with the images.
+        return Runtime(jobs=self.n_jobs, seed=self.random_state or 0, cache=self.cache, strict=True)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = tags.input_tags.string = True
+        return tags
+
+
+class Extractor(TransformerMixin, _ImageEstimator):  # type: ignore[misc]
+    """Turns images into a float32 matrix of unscaled features.
+
+    Args:
+        descriptors: Specs or descriptor instances, as for `describe`.
+        max_side: The working size that larger images are reduced to; 0 keeps every pixel.
+        n_jobs: Threads. None or -1 means every core.
+        random_state: The seed of descriptors that learn. None means 0.
+        cache: Whether to use the feature cache.
+        registry: A TOML file that adds plugins.
+    """
+
+    def __init__(
+        self,
+        descriptors: DescriptorSpecs = "csd,cld,htd,ehd",
+        *,
+        max_side: int = DEFAULT_MAX_SIDE,
+        n_jobs: int | None = None,
+        random_state: int | None = 0,
+        cache: bool = False,
+        registry: RegistryPath = None,
+    ) -> None:
+        self.descriptors = descriptors
+        self.max_side = max_side
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.cache = cache
+        self.registry = registry
+
+    def fit(self, X: Iterable[ImageLike], y: object = None) -> Self:
+        """Let the descriptors that learn do so. Without those, `transform` needs no `fit`."""
+        descriptors = choose_descriptors(self.descriptors, Registry(self.registry))
+        fit_descriptors(
+            Job(descriptors, check_max_side(self.max_side)), _images(X), self._runtime()
+        )
+        self.descriptors_ = descriptors
+        return self
+
+    def transform(self, X: Iterable[ImageLike]) -> Array:
+        """Return one row for each image."""
+        check_is_fitted(self)
+        return np.hstack(extract_table(self._job(), _images(X), self._runtime()).blocks)
+
+    def fit_transform(self, X: Iterable[ImageLike], y: object = None) -> Array:
+        """Fit and transform, reading `X` only once, so that it may be a generator."""
+        images = _images(X)
+        return self.fit(images).transform(images)
+
+    def get_feature_names_out(self, input_features: object = None) -> Array:
+        """Return names such as `csd.bin0`."""
+        return np.array(feature_names(self._job().descriptors), dtype=object)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return all(descriptor.fitted for descriptor in self._job().descriptors)
+
+    def _job(self) -> Job:
+        fitted = getattr(self, "descriptors_", None)
+        descriptors = fitted or choose_descriptors(self.descriptors, Registry(self.registry))
+        return Job(descriptors, check_max_side(self.max_side))
+
+
+class ImageClassifier(ClassifierMixin, _ImageEstimator):  # type: ignore[misc]
+    """A whole pipeline, from images to calibrated probabilities.
+
+    `preset`, `descriptors`, `scaler`, `fusion` and `classifier` combine as in `Pipeline.choose`.
+    The other arguments are those of `Extractor`.
+    """
+
+    def __init__(
+        self,
+        preset: str | None = None,
+        *,
+        descriptors: DescriptorSpecs | None = None,
+        scaler: ScalerSpecs | None = None,
+        fusion: str | Fusion | None = None,
+        classifier: str | Classifier | None = None,
+        max_side: int = DEFAULT_MAX_SIDE,
+        n_jobs: int | None = None,
+        random_state: int | None = 0,
+        cache: bool = False,
+        registry: RegistryPath = None,
+    ) -> None:
+        self.preset = preset
+        self.descriptors = descriptors
+        self.scaler = scaler
+        self.fusion = fusion
+        self.classifier = classifier
+        self.max_side = max_side
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.cache = cache
+        self.registry = registry
+
+    def fit(self, X: Iterable[ImageLike], y: Iterable[Any]) -> Self:
+        """Learn from images and their labels."""
+        pipeline = Pipeline.choose(
+            self.preset,
+            descriptors=self.descriptors,
+            scaler=self.scaler,
+            fusion=self.fusion,
+            classifier=self.classifier,
+            max_side=self.max_side,
+            registry=self.registry,
+        )
+        images, labels = _images(X), column_or_1d(y, warn=True)
+        check_consistent_length(images, labels)
+        check_classification_targets(labels)
+        classes, indices = np.unique(labels, return_inverse=True)
+        model, _ = train_on_images(pipeline, images, classes.tolist(), indices, self._runtime())
+        return self._adopt(model)
+
+    def predict_proba(self, X: Iterable[ImageLike]) -> Array:
+        """Return the probability of each of `classes_` for each image."""
+        check_is_fitted(self)
+        predictions = stream_predictions(self.model_, _images(X), self._runtime())
+        rows = np.array([prediction.probabilities for prediction in predictions])
+        return rows.reshape(-1, len(self.classes_))[:, self._columns]
+
+    def predict(self, X: Iterable[ImageLike]) -> Array:
+        """Return the most probable class of each image."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model file that `load` and `featfw predict --model` read."""
+        check_is_fitted(self)
+        save_model(self.model_, path)
+
+    def _adopt(self, model: Model) -> Self:
+        # scikit-learn's metrics expect sorted classes; the commands sort theirs ignoring case.
+        self.model_, self._columns = model, np.argsort(model.classes)
+        self.classes_ = np.array(model.classes)[self._columns]
+        return self
+
+
+def load(
+    path: str | os.PathLike[str] | None = None, *, registry: RegistryPath = None
+) -> ImageClassifier:
+    """Return the fitted classifier in a model file; without a path, the ready indoor/outdoor one."""
+    model = load_model(path, registry)
+    classifier = ImageClassifier(
+        descriptors=[descriptor.spec for descriptor in model.descriptors],
+        scaler=[scaler.spec for scaler in model.scalers],
+        fusion=model.fusion.spec,
+        classifier=model.classifiers[0].spec,
+        max_side=model.max_side,
+        registry=registry,
+    )
+    return classifier._adopt(model)
+
+
+def _images(samples: Any) -> list[ImageLike]:
+    if hasattr(samples, "to_numpy"):  # A data frame would yield its column names.
+        samples = samples.to_numpy()
+    if isinstance(samples, np.ndarray) and samples.shape[1:] == (1,) and samples.dtype.kind in "OU":
+        samples = samples[:, 0]
+    one_array = isinstance(samples, np.ndarray) and samples.ndim == 3 and samples.shape[2] in (3, 4)
+    if one_array or isinstance(samples, str | os.PathLike | Pillow.Image):
+        raise UsageError("X is a list of images. For a single one, pass [image].")
+    if not isinstance(samples, Iterable):
+        raise TypeError(f"X is a list of paths, PIL images or uint8 arrays, not {samples!r}.")
+    return list(samples)

@@ -1,0 +1,1 @@
+"""From pipelines and a data set to results."""

@@ -1,0 +1,54 @@
+"""The pipelines that a comparison asks for."""
+
+from collections.abc import Sequence
+from itertools import combinations as subsets_of
+
+from featfw.plugin.pipeline import DescriptorSpecs, Pipeline, choose_descriptors
+from featfw.plugin.registry import Registry, RegistryPath
+from featfw.plugin.specs import split_specs
+from featfw.support.errors import UsageError
+
+MAX_ROWS = 255
+DEFAULT_PRESETS = "paper-mpeg7-fast,paper-mpeg7,fast,accurate"
+
+
+def candidate_pipelines(
+    descriptors: DescriptorSpecs | None,
+    combinations: bool,
+    scalers: str | Sequence[str] | None,
+    presets: str | Sequence[str] | None,
+    fusion: str | None,
+    classifier: str | None,
+    max_side: int,
+    registry: RegistryPath,
+) -> list[Pipeline]:
+    """Return each descriptor, or each subset of them, and each preset, under each scaler."""
+    if descriptors is None and combinations:
+        raise UsageError("--combinations needs --descriptors, as in --descriptors csd,cld,ehd.")
+    chosen = () if descriptors is None else choose_descriptors(descriptors, Registry(registry))
+    named = _listed(presets) or _listed(None if chosen else DEFAULT_PRESETS)
+    scalings: list[str | None] = [*_listed(scalers)] or [None]
+    subsets = 2 ** len(chosen) - 1 if combinations else len(chosen)
+    if (rows := (subsets + len(named)) * len(scalings)) > MAX_ROWS:
+        counts = f"{subsets:,} subsets, {rows:,} rows in all" if combinations else f"{rows:,} rows"
+        raise UsageError(f"That is {counts}; the limit is {MAX_ROWS}. Name fewer descriptors.")
+    sizes = range(1, len(chosen) + 1) if combinations else [1]
+    starts = [(None, subset) for size in sizes for subset in subsets_of(chosen, size)]
+    pipelines = [
+        Pipeline.choose(
+            preset,
+            descriptors=subset,
+            scaler=scaler,
+            fusion=fusion,
+            classifier=classifier,
+            max_side=max_side,
+            registry=registry,
+        )
+        for preset, subset in [*starts, *((name, None) for name in named)]
+        for scaler in scalings
+    ]
+    return list({pipeline.label: pipeline for pipeline in pipelines}.values())
+
+
+def _listed(specs: str | Sequence[str] | None) -> list[str]:
+    return split_specs(specs if isinstance(specs, str) else ",".join(specs or ()))

@@ -1,0 +1,143 @@
+"""What `run` and `compare` return."""
+
+import shlex
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from featfw.data.dataset import LeftOut
+from featfw.evaluation.metrics import Scores, paired_p_value
+from featfw.images.degrade import Degradation
+from featfw.plugin.pipeline import Pipeline
+from featfw.support.arrays import Array
+from featfw.support.text import valid_unicode
+
+SIGNIFICANCE = 0.05
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What all the pipelines of one experiment share.
+
+    Attributes:
+        data: The DATA argument, or None for the synthetic demo.
+        test_paths: The test images, in the order of every result's scores.
+        duplicates: Test files that were left out because training has the same bytes.
+    """
+
+    data: str | None
+    classes: list[str]
+    n_train: int
+    test_paths: list[str]
+    skipped: list[LeftOut]
+    duplicates: list[LeftOut]
+    seed: int
+    degradation: Degradation
+
+
+@dataclass(frozen=True)
+class Result:
+    """One pipeline, trained and tested.
+
+    Attributes:
+        test: The figures on the test images: `test.accuracy`, `test.confusion` and so on.
+        degraded: The same on degraded test images, if any degradation was asked for.
+        cv_accuracy: The cross-validated balanced accuracy on the training images.
+        chosen: For each classifier, the settings that cross-validation chose.
+        ms_per_image: The descriptors' time on one decoded image on one core, never cached.
+        seconds: The wall time of each stage. A comparison's rows share all but the last two.
+        remarks: On how many images the descriptors made each remark.
+    """
+
+    setting: Setting
+    pipeline: Pipeline
+    dimensions: int
+    test: Scores
+    degraded: Scores | None
+    cv_accuracy: float
+    cv_labels: Array
+    cv_predicted: Array
+    chosen: list[dict[str, Any]]
+    ms_per_image: float
+    seconds: dict[str, float]
+    remarks: dict[str, int]
+
+    @property
+    def accuracy(self) -> float:
+        """The test accuracy, from 0 to 1."""
+        return self.test.accuracy
+
+    def to_json(self) -> dict[str, Any]:
+        """Return what `featfw run --json` prints."""
+        setting = self.setting
+        classes = [valid_unicode(name) for name in setting.classes]
+        degraded = self.degraded and vars(setting.degradation) | self.degraded.to_json(classes)
+        return {
+            "pipeline": self.pipeline.to_json(),
+            "synthetic": setting.data is None,
+            "seed": setting.seed,
+            "classes": classes,
+            "dimensions": self.dimensions,
+            "n_train": setting.n_train,
+            "n_test": len(setting.test_paths),
+            **self.test.to_json(classes),
+            "degraded": degraded,
+            "cv_accuracy": self.cv_accuracy,
+            "chosen": self.chosen,
+            "ms_per_image": self.ms_per_image,
+            "seconds": self.seconds,
+            "remarks": self.remarks,
+            "skipped": _files(setting.skipped),
+            "duplicates": _files(setting.duplicates),
+        }
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Results on one split, best first by cross-validation."""
+
+    rows: list[Result]
+
+    @cached_property
+    def p_values(self) -> list[float]:
+        """For each row, the paired test of its cross-validated predictions against the first's."""
+        best = self.rows[0]
+        return [
+            paired_p_value(best.cv_labels, best.cv_predicted, r.cv_predicted) for r in self.rows
+        ]
+
+    @property
+    def ties(self) -> list[bool]:
+        """For each row, whether that test cannot tell it from the first."""
+        return [p_value >= SIGNIFICANCE for p_value in self.p_values]
+
+    @property
+    def train_command(self) -> str:
+        """The command that trains the first row's pipeline."""
+        best = self.rows[0]
+        seed = ["--seed", str(best.setting.seed)] if best.setting.seed else []
+        data = best.setting.data or "YOUR_FOLDER"
+        words = [
+            "featfw",
+            "train",
+            data,
+            *best.pipeline.options(),
+            *seed,
+            "--output",
+            "model.featfw",
+        ]
+        return valid_unicode(shlex.join(words))
+
+    def to_json(self) -> dict[str, Any]:
+        """Return what `featfw compare --json` prints."""
+        rows = zip(self.rows, self.p_values, self.ties, strict=True)
+        return {
+            "rows": [row.to_json() | {"p_value": p, "ties_with_best": tie} for row, p, tie in rows],
+            "train_command": self.train_command,
+        }
+
+
+def _files(files: list[LeftOut]) -> list[dict[str, str]]:
+    return [
+        {"path": valid_unicode(path), "reason": valid_unicode(reason)} for path, reason in files
+    ]

@@ -1,0 +1,1 @@
+"""From results and features to tables, files and reports."""

@@ -1,0 +1,66 @@
+"""CSV in which users' names stay text, even in a spreadsheet."""
+
+from __future__ import annotations
+
+import codecs
+import csv
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, BinaryIO
+
+from featfw.support.text import valid_unicode
+
+if TYPE_CHECKING:
+    from featfw.evaluation.results import Comparison
+    from featfw.models.prediction import Prediction
+
+_FORMULA = re.compile(r"[\t\r\n]|\s*(?:[=@]|[+-](?!\d+\Z))")
+
+
+def text_cell(text: object) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    cell = valid_unicode(text)
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def path_cell(path: str) -> str:
+    """Put `./` before such a path, so that it still names the file."""
+    return valid_unicode(f".{os.sep}{path}" if _FORMULA.match(path) else path)
+
+
+def write_csv(file: BinaryIO, rows: Iterable[Sequence[object]]) -> None:
+    """Write rows as UTF-8."""
+    csv.writer(codecs.getwriter("utf-8")(file)).writerows(rows)
+
+
+def prediction_rows(predictions: Iterable[Prediction]) -> Iterator[Sequence[object]]:
+    """Yield the header, and a row for each prediction."""
+    yield "path", "label", "probability", "error"
+    for path, label, probability, error, _ in predictions:
+        answer = ("", "") if error else (text_cell(label), f"{probability:.6f}")
+        yield path_cell(path), *answer, text_cell(error)
+
+
+def comparison_rows(comparison: Comparison) -> Iterator[Sequence[object]]:
+    """Yield the header, and a row for each pipeline."""
+    for rank, (row, tie) in enumerate(zip(comparison.rows, comparison.ties, strict=True), 1):
+        per_class = zip(row.setting.classes, row.test.per_class, strict=True)
+        cells = {
+            "rank": rank,
+            "pipeline": text_cell(" ".join(row.pipeline.label.split(" · "))),
+            "dimensions": row.dimensions,
+            "cv_accuracy": row.cv_accuracy,
+            "ties_with_best": str(tie).lower(),
+            "accuracy": row.accuracy,
+            "accuracy_low": row.test.interval[0],
+            "accuracy_high": row.test.interval[1],
+            "balanced_accuracy": row.test.balanced_accuracy,
+            "auc": row.test.auc,
+            **({"degraded_accuracy": row.degraded.accuracy} if row.degraded else {}),
+            "ms_per_image": row.ms_per_image,
+            **{valid_unicode(f"accuracy[{name}]"): accuracy for name, accuracy in per_class},
+        }
+        if rank == 1:
+            yield list(cells)
+        yield [round(cell, 6) if isinstance(cell, float) else cell for cell in cells.values()]

@@ -1,0 +1,87 @@
+"""The report's plots, as inline SVG.
+
+They hold numbers only. Names stand in the page's own legends and tables, where they are plain
+text in any script and can wrap on a phone.
+"""
+
+import io
+from typing import NamedTuple
+
+from matplotlib import colormaps, rc_context
+from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from featfw.evaluation.metrics import Scores
+from featfw.evaluation.results import Comparison
+
+ACCENT, MUTED = "#1d5fa8", "#aab3bd"
+
+_MOST_COLOURED = 8
+_MOST_NUMBERED = 12
+
+
+class Curve(NamedTuple):
+    """One entry of the ROC legend."""
+
+    label: int
+    color: str
+    auc: float
+
+
+def roc_plot(scores: Scores) -> tuple[str, list[Curve]]:
+    """Draw each class against the rest. With many classes only the weakest get a colour."""
+    axes = _axes("False positive rate", "True positive rate", height=3.9)
+    aucs = scores.class_aucs
+    weakest = sorted(aucs, key=aucs.__getitem__)[:_MOST_COLOURED]
+    palette = [to_hex(colormaps["tab10"](index)) for index in (0, 1, 2, 3, 4, 5, 6, 9)]
+    colors = dict(zip(weakest, palette, strict=False))
+    axes.plot([0, 1], [0, 1], ":", color=MUTED, linewidth=1)
+    for label, (x, y) in scores.roc_curves.items():
+        coloured = label in colors
+        axes.plot(
+            x, y, color=colors.get(label, MUTED), lw=1.6 if coloured else 0.6, zorder=2 + coloured
+        )
+    axes.set(xlim=(-0.02, 1), ylim=(0, 1.02))
+    return _svg(axes, "roc"), [Curve(label, color, aucs[label]) for label, color in colors.items()]
+
+
+def trade_off_plot(comparison: Comparison) -> str:
+    """Draw each row's cross-validated accuracy against its extraction time, numbered by rank."""
+    axes = _axes("Extraction time per image (ms)", "Cross-validated accuracy (%)", height=3.9)
+    rows = comparison.rows
+    for index, (row, tie) in enumerate(zip(rows, comparison.ties, strict=True)):
+        point = row.ms_per_image, 100 * row.cv_accuracy
+        axes.plot(
+            *point, "o", color=ACCENT if tie else MUTED, markeredgecolor="white", markersize=7
+        )
+        fastest_yet = all(row.ms_per_image < better.ms_per_image for better in rows[:index])
+        if fastest_yet or len(rows) <= _MOST_NUMBERED:
+            axes.annotate(str(index + 1), point, (-4, 4), textcoords="offset points", ha="right")
+    axes.set_xscale("log")
+    low, high = min(r.ms_per_image for r in rows), max(r.ms_per_image for r in rows)
+    axes.set_xlim(low / 1.7, high * 1.7)
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,)))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.margins(y=0.08)
+    return _svg(axes, "trade-off")
+
+
+def _axes(across: str, up: str, height: float) -> Axes:
+    axes = Figure(figsize=(4.6, height), layout="constrained").add_subplot()
+    axes.set(xlabel=across, ylabel=up, axisbelow=True)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(color="#e8ebef")
+    return axes
+
+
+def _svg(axes: Axes, name: str) -> str:
+    text = io.StringIO()
+    figure = axes.get_figure(root=True)
+    assert figure is not None
+    blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": name}):
+        figure.savefig(text, format="svg", metadata=blank)
+    return text.getvalue()[text.getvalue().index("<svg") :]

@@ -1,0 +1,94 @@
+"""Phrases and figures that the terminal and the report share."""
+
+from typing import Any
+
+from featfw.evaluation.metrics import Scores
+from featfw.evaluation.results import Comparison, Setting
+from featfw.images.degrade import Degradation
+from featfw.support.text import counted
+
+SYNTHETIC = (
+    "These are synthetic drawings, not photographs, so the score says nothing about real ones."
+)
+RANKING = (
+    "Ranked by CV: cross-validated balanced accuracy on the training images. "
+    "≈ marks rows that a paired test cannot tell from the first."
+)
+
+_MOST_CLASS_COLUMNS = 3
+
+
+def percent(share: float | None) -> str:
+    """Return "94.7%", or a dash for nothing."""
+    return "–" if share is None else f"{share:.1%}"
+
+
+def decimal(value: float | None) -> str:
+    """Return "0.987", or a dash for nothing."""
+    return "–" if value is None else f"{value:.3f}"
+
+
+def interval(scores: Scores) -> str:
+    """Return "93.4–95.7"."""
+    return "–".join(f"{100 * end:.1f}" for end in scores.interval)
+
+
+def milliseconds(value: float) -> str:
+    """Return a time in two or three digits."""
+    return f"{value:.2f}" if value < 1 else f"{value:.1f}" if value < 100 else f"{value:.0f}"
+
+
+def settings(chosen: list[dict[str, Any]]) -> str:
+    """Return "C = 8, γ = 0.002" for each classifier."""
+    symbols = {"c": "C", "gamma": "γ"}
+    texts = [", ".join(f"{symbols.get(k, k)} = {v:g}" for k, v in each.items()) for each in chosen]
+    return "; ".join(filter(None, texts)) or "nothing to choose"
+
+
+def sizes(setting: Setting) -> str:
+    """Return the numbers of classes and images."""
+    return (
+        f"{counted(len(setting.classes), 'class')}, {setting.n_train:,} training and "
+        f"{counted(len(setting.test_paths), 'test image')}"
+    )
+
+
+def damage(degradation: Degradation) -> str:
+    """Return "noise 0.05, blur 1"."""
+    return ", ".join(f"{name} {value:g}" for name, value in vars(degradation).items() if value)
+
+
+def figures(scores: Scores) -> dict[str, str]:
+    """Return the headline figures by name."""
+    return {
+        "Accuracy": percent(scores.accuracy),
+        "95% interval": interval(scores),
+        "Balanced accuracy": percent(scores.balanced_accuracy),
+        "Spread over classes": f"±{100 * scores.spread:.1f}",
+        "ROC AUC": decimal(scores.auc),
+    }
+
+
+def mistaken_for(scores: Scores, label: int, classes: list[str]) -> str:
+    """Return the class that this one is most often taken for, with the count."""
+    wrong = scores.confusion[label].copy()
+    wrong[label] = 0
+    return f"{classes[wrong.argmax()]} ({wrong.max()})" if wrong.any() else ""
+
+
+def ranking(comparison: Comparison) -> tuple[list[str], list[list[str]]]:
+    """Return the headings and rows of a comparison. Many classes are summed up by their spread."""
+    setting = comparison.rows[0].setting
+    few = len(setting.classes) <= _MOST_CLASS_COLUMNS
+    headings = ["#", "Pipeline", "Length", "CV", "", "Test", "95% interval"]
+    headings += ["Degraded"] * bool(setting.degradation)
+    headings += ["AUC", "ms/image", *(setting.classes if few else ["Spread"])]
+    rows = []
+    for rank, (row, tie) in enumerate(zip(comparison.rows, comparison.ties, strict=True), 1):
+        cells = [str(rank), row.pipeline.label, f"{row.dimensions:,}", percent(row.cv_accuracy)]
+        cells += ["≈" if tie and rank > 1 else "", percent(row.accuracy), interval(row.test)]
+        cells += [percent(row.degraded.accuracy)] if row.degraded else []
+        cells += [decimal(row.test.auc), milliseconds(row.ms_per_image)]
+        cells += map(percent, row.test.per_class) if few else [f"±{100 * row.test.spread:.1f}"]
+        rows.append(cells)
+    return headings, rows
