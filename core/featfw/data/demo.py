@@ -1,5 +1,6 @@
 """Synthetic rooms and landscapes, drawn from a seed, for trying featfw without any photos."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -80,12 +81,18 @@ class _Painter:
         return Image.fromarray((np.asarray(soft) * light + grain).clip(0, 255).astype(np.uint8))
 
 
-def draw_demo(folder: Path, seed: int, images_per_class: int = IMAGES_PER_CLASS) -> None:
-    """Write `indoor/` and `outdoor/` into `folder`."""
+def draw_scenes(seed: int, images_per_class: int) -> Iterator[tuple[str, Image.Image]]:
+    """Yield the rooms and then the landscapes, each with the name of its class."""
     random = np.random.default_rng(seed)
     for name, scene in (("indoor", _Painter.room), ("outdoor", _Painter.landscape)):
-        (folder / name).mkdir(parents=True)
-        for number in range(images_per_class):
+        for _ in range(images_per_class):
             painter = _Painter(random)
             scene(painter)
-            painter.photograph().save(folder / name / f"{number:03}.jpg", quality=90)
+            yield name, painter.photograph()
+
+
+def draw_demo(folder: Path, seed: int, images_per_class: int = IMAGES_PER_CLASS) -> None:
+    """Write `indoor/` and `outdoor/` into `folder`."""
+    for number, (name, picture) in enumerate(draw_scenes(seed, images_per_class)):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+        picture.save(folder / name / f"{number:03}.jpg", quality=90)

@@ -1,0 +1,71 @@
+"""The ways to run a plugin's laws from Python."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from featfw.plugin.base import Plugin
+from featfw.plugin.catalog import find_any
+from featfw.plugin.interfaces import INTERFACES, Classifier, Descriptor, Fusion, Scaler
+from featfw.plugin.registry import Registry, RegistryPath
+from featfw.plugin.specs import parse_spec
+from featfw.support.errors import UsageError
+from featfw.testing.descriptor_laws import descriptor_laws
+from featfw.testing.law import DEFAULT_EXAMPLES, Law
+from featfw.testing.learner_laws import classifier_laws, fusion_laws, scaler_laws
+
+
+def laws(plugin: Plugin | str, *, registry: RegistryPath = None) -> list[Law]:
+    """Return every law of a plugin of any kind, given as an instance or as a spec."""
+    if isinstance(plugin, str):
+        names = Registry(registry)
+        entry = find_any(names, parse_spec(plugin).name)
+        if entry.kind not in INTERFACES:
+            raise UsageError(f"'{entry.name}' is a {entry.kind}. Check each of its plugins by name.")
+        plugin = names.create(INTERFACES[entry.kind], plugin)
+    if isinstance(plugin, Descriptor):
+        with plugin.blamed("to declare a sequence of invariants"):
+            return descriptor_laws(plugin)
+    if isinstance(plugin, Scaler):
+        return scaler_laws(plugin)
+    if isinstance(plugin, Fusion):
+        return fusion_laws(plugin)
+    if isinstance(plugin, Classifier):
+        return classifier_laws(plugin)
+    raise TypeError(f"Give a spec or an instance of a plugin, such as MyDescriptor(); not {plugin!r}.")
+
+
+def check_descriptor(
+    descriptor: Descriptor | str, *, examples: int = DEFAULT_EXAMPLES, seed: int = 0
+) -> None:
+    """Raise `LawViolationError`, an `AssertionError`, at the first law that a descriptor breaks."""
+    _check(descriptor, examples, seed)
+
+
+def check_scaler(scaler: Scaler | str, *, examples: int = DEFAULT_EXAMPLES, seed: int = 0) -> None:
+    """Like `check_descriptor`, for a scaler."""
+    _check(scaler, examples, seed)
+
+
+def check_fusion(fusion: Fusion | str, *, examples: int = DEFAULT_EXAMPLES, seed: int = 0) -> None:
+    """Like `check_descriptor`, for a fusion."""
+    _check(fusion, examples, seed)
+
+
+def check_classifier(
+    classifier: Classifier | str, *, examples: int = DEFAULT_EXAMPLES, seed: int = 0
+) -> None:
+    """Like `check_descriptor`, for a classifier."""
+    _check(classifier, examples, seed)
+
+
+def parametrize_with_laws(plugins: Iterable[Plugin | str]) -> Any:
+    """Return a pytest mark that passes each law of each plugin to a test's `law` argument."""
+    import pytest
+
+    every = [law for plugin in plugins for law in laws(plugin)]
+    return pytest.mark.parametrize("law", every, ids=[f"{law.plugin}: {law.name}" for law in every])
+
+
+def _check(plugin: Plugin | str, examples: int, seed: int) -> None:
+    for law in laws(plugin):
+        law.check(examples, seed)

@@ -1,0 +1,128 @@
+"""The contract of every descriptor, and the invariants that one declares."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
+
+import numpy as np
+from hypothesis import strategies as st
+
+from featfw.data.demo import draw_scenes
+from featfw.images.image import Image
+from featfw.plugin.interfaces import Descriptor
+from featfw.plugin.invariants import Invariant
+from featfw.support.arrays import Array
+from featfw.testing import strategies
+from featfw.testing.law import Law, require, require_close, restored
+
+_THREADS = 4
+_CORNER_SIZES = ((1, 1), (1, 5000), (193, 16), (256, 256))
+
+
+def descriptor_laws(descriptor: Descriptor) -> list[Law]:
+    """Return the laws of one descriptor. If it has yet to learn, a clone learns from drawings."""
+    subject, law = _Subject(descriptor), partial(Law, descriptor.spec)
+    one = st.tuples(strategies.images())
+    corners = [(np.full((*size, 3), v, np.uint8),) for size in _CORNER_SIZES for v in (0, 255)]
+    layouts = st.tuples(strategies.non_contiguous() | strategies.read_only())
+    laws = [
+        law("one distinct name per value", subject.names_are_distinct),
+        law("declared length", subject.has_its_length, one, corners),
+        law("finite", subject.is_finite, one, corners),
+        law("declared range", subject.stays_in_range, one, corners),
+        law("deterministic", subject.is_deterministic, st.tuples(*[strategies.images()] * 2)),
+        law("input untouched", subject.leaves_input_alone, one),
+        law("independent of memory layout", subject.ignores_layout, layouts),
+        law("independent of other threads", subject.ignores_threads, one),
+        law("same after save and restore", subject.survives_restoring, one),
+    ]
+    if descriptor.learns:
+        laws.append(law("learns the same from the same seed", subject.learns_repeatably))
+    for invariant in descriptor.invariants:
+        pixels = strategies.images().map(invariant.prepare).filter(invariant.applies)
+        cases = st.tuples(pixels, st.integers(0, 255))
+        laws.append(law(f"ignores {invariant.name}", partial(subject.ignores, invariant), cases))
+    return laws
+
+
+def _learn(descriptor: Descriptor) -> Descriptor:
+    twin = descriptor.clone()
+    twin.learn((Image(np.asarray(picture)) for _, picture in draw_scenes(0, 2)), 0)
+    return twin
+
+
+class _Subject:
+    def __init__(self, given: Descriptor) -> None:
+        self._given = given
+
+    @cached_property
+    def descriptor(self) -> Descriptor:
+        return self._given if self._given.fitted and self._given.learns else _learn(self._given)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(self.descriptor.names())
+
+    def values(self, pixels: Array, descriptor: Descriptor | None = None) -> Array:
+        return np.array((descriptor or self.descriptor).describe(Image(pixels)))
+
+    def names_are_distinct(self) -> None:
+        require(self.names, "there are no names")
+        require(all(isinstance(name, str) and name for name in self.names), "a name is not text")
+        require(len(set(self.names)) == len(self.names), "a name is used twice")
+
+    def has_its_length(self, pixels: Array) -> None:
+        shape = self.values(pixels).shape
+        require(shape == (len(self.names),), f"the shape is {shape}, for {len(self.names)} names")
+
+    def is_finite(self, pixels: Array) -> None:
+        values = self.values(pixels)
+        require(values.dtype.kind in "biuf", f"the values are {values.dtype}, not real numbers")
+        finite = np.isfinite(values) & (abs(values.astype(float)) <= np.finfo(np.float32).max)
+        require(finite.all(), f"value {finite.argmin()} is {values.flat[finite.argmin()]}")
+
+    def stays_in_range(self, pixels: Array) -> None:
+        values, (low, high) = self.values(pixels).astype(np.float32), self.descriptor.value_range
+        outside = values[(values < low) | (values > high)]
+        require(not outside.size, f"{outside[:1].tolist()} is outside {low:g} to {high:g}")
+
+    def is_deterministic(self, pixels: Array, other: Array) -> None:
+        first = self.values(pixels)
+        self.values(other)
+        require_close(first, self.values(pixels), names=self.names)
+
+    def leaves_input_alone(self, pixels: Array) -> None:
+        image, fresh = Image(pixels.copy()), Image(pixels)
+        self.descriptor.describe(image)
+        for view in ("pixels", "planes", "grey"):
+            same = np.array_equal(getattr(image, view), getattr(fresh, view))
+            require(same, f"image.{view} was changed")
+
+    def ignores_layout(self, pixels: Array) -> None:
+        require_close(self.values(pixels.copy(order="C")), self.values(pixels), names=self.names)
+
+    def ignores_threads(self, pixels: Array) -> None:
+        variants = [pixels ^ np.uint8(85 * index) for index in range(_THREADS)]
+        alone, start = [self.values(variant) for variant in variants], threading.Barrier(_THREADS)
+
+        def describe(variant: Array) -> Array:
+            start.wait()
+            return self.values(variant)
+
+        with ThreadPoolExecutor(_THREADS) as pool:
+            for expected, found in zip(alone, pool.map(describe, variants), strict=True):
+                require_close(expected, found, names=self.names)
+
+    def survives_restoring(self, pixels: Array) -> None:
+        found = self.values(pixels, restored(self.descriptor))
+        require_close(self.values(pixels), found, names=self.names)
+
+    def learns_repeatably(self) -> None:
+        first = _learn(self._given) if self.descriptor is self._given else self.descriptor
+        second = _learn(self._given).get_state()
+        for name, array in first.get_state().items():
+            require(np.array_equal(array, second[name]), f"'{name}' came out differently")
+
+    def ignores(self, invariant: Invariant, pixels: Array, seed: int) -> None:
+        changed = invariant.transform(pixels.copy(), np.random.default_rng(seed))
+        require_close(self.values(pixels), self.values(changed), invariant.tolerance, self.names)

@@ -1,0 +1,121 @@
+"""One named property of one plugin, and the search for a case that breaks it."""
+
+import io
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import hypothesis
+import numpy as np
+from hypothesis import strategies as st
+from hypothesis.errors import Unsatisfiable
+
+from featfw.plugin.base import Plugin
+from featfw.support.arrays import Array
+from featfw.support.errors import one_line
+from featfw.support.threads import serial_blas
+
+Kind = TypeVar("Kind", bound=Plugin)
+
+DEFAULT_EXAMPLES = 50
+
+
+class LawViolationError(AssertionError):
+    """A plugin broke a law. `image` is the smallest image found to break it, if one was used."""
+
+    def __init__(self, message: str, image: Array | None = None) -> None:
+        super().__init__(message)
+        self.image = image
+
+
+@dataclass(frozen=True)
+class Law:
+    """A test that must pass for each of `corners`, and for any case that `cases` draws.
+
+    A case is a tuple of the test's arguments. An image, if there is one, comes first.
+    """
+
+    plugin: str
+    name: str
+    test: Callable[..., None] = field(repr=False)
+    cases: st.SearchStrategy[tuple[Any, ...]] = field(default=st.just(()), repr=False)
+    corners: Sequence[tuple[Any, ...]] = field(default=(), repr=False)
+
+    def check(self, examples: int = DEFAULT_EXAMPLES, seed: int = 0) -> None:
+        """Raise `LawViolationError` with a shrunk counter-example if the law does not hold."""
+        failures: list[tuple[tuple[Any, ...], Exception]] = []
+
+        def attempt(case: tuple[Any, ...]) -> None:
+            try:
+                self.test(*case)
+            except Exception as error:
+                failures.append((case, error))
+                raise
+
+        settings = hypothesis.settings(
+            max_examples=examples,
+            deadline=None,
+            database=None,
+            derandomize=False,
+            report_multiple_bugs=False,
+            suppress_health_check=list(hypothesis.HealthCheck),
+            phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
+            verbosity=hypothesis.Verbosity.quiet,
+        )
+        search = hypothesis.seed(seed)(settings(hypothesis.given(self.cases)(attempt)))
+        try:
+            with serial_blas:
+                search()
+                for case in self.corners:
+                    attempt(case)
+        except Unsatisfiable as error:
+            raise LawViolationError(
+                f"{self.plugin}: no image met the precondition of '{self.name}', so it went "
+                "untested. Give the invariant a `prepare` function."
+            ) from error
+        except Exception:
+            if not failures:
+                raise
+            raise self._violation(*failures[-1]) from failures[-1][1]
+
+    def _violation(self, case: tuple[Any, ...], error: Exception) -> LawViolationError:
+        reason = " ".join(str(error).split()) if isinstance(error, AssertionError) else one_line(error)
+        image = case[0] if case and isinstance(case[0], np.ndarray) and case[0].ndim == 3 else None
+        where = "" if image is None else f" on a {image.shape[1]}×{image.shape[0]} image"
+        return LawViolationError(f"{self.plugin} breaks '{self.name}'{where}: {reason}", image)
+
+
+def require(condition: object, problem: str) -> None:
+    """Like `assert`, which `python -O` would remove."""
+    if not condition:
+        raise AssertionError(problem)
+
+
+def require_close(
+    expected: Array, found: Array, tolerance: float = 0.0, names: Sequence[str] = ()
+) -> None:
+    """Fail, naming the value that moved most, if any moved by more than `tolerance`."""
+    expected, found = np.asarray(expected, float), np.asarray(found, float)
+    require(expected.shape == found.shape, f"the shape {expected.shape} became {found.shape}")
+    # A value that is NaN in both is left to the law about finite values.
+    same = (expected == found) | (np.isnan(expected) & np.isnan(found))
+    changes = np.nan_to_num(abs(np.where(same, 0, expected) - np.where(same, 0, found)), nan=np.inf)
+    if changes.size and changes.max() > tolerance:
+        worst = int(changes.argmax())
+        name = f"'{names[worst]}'" if len(names) == changes.size else f"value {worst}"
+        allowed = f"; the tolerance is {tolerance:g}" if tolerance else ""
+        raise AssertionError(
+            f"{name} went from {expected.flat[worst]:.9g} to {found.flat[worst]:.9g}{allowed}"
+        )
+
+
+def restored(plugin: Kind) -> Kind:
+    """Return a new plugin that has only what a model file would give it."""
+    file = io.BytesIO()
+    state = plugin.get_state()
+    for name, array in state.items():
+        require(array.dtype.kind in "biuf", f"'{name}' holds {array.dtype}, not plain numbers")
+    np.savez(file, **state)  # type: ignore[arg-type]
+    twin = plugin.clone()
+    twin.set_state(dict(np.load(io.BytesIO(file.getvalue()))))
+    return twin
