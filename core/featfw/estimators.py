@@ -187,7 +187,7 @@ class ImageClassifier(ClassifierMixin, _ImageEstimator):  # type: ignore[misc]
 def load(
     path: str | os.PathLike[str] | None = None, *, registry: RegistryPath = None
 ) -> ImageClassifier:
-    """Return the fitted classifier in a model file; without a path, the ready indoor/outdoor one."""
+    """Return the classifier in a model file; without a path, the ready indoor/outdoor one."""
     model = load_model(path, registry)
     classifier = ImageClassifier(
         descriptors=[descriptor.spec for descriptor in model.descriptors],

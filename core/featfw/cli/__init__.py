@@ -41,7 +41,7 @@ def main() -> None:
 
 
 def _stop_now() -> NoReturn:
-    """Outputs are already cleaned up. Do not wait for threads that are inside LIBSVM or a kernel."""
+    """Outputs are already cleaned up. Do not wait for threads that are inside LIBSVM."""
     print("Stopped.", file=sys.stderr, flush=True)
     sys.stdout.flush()
     os._exit(128 + signal.SIGINT)

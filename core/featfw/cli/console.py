@@ -30,7 +30,7 @@ def show_json(value: object) -> None:
 def show_table(
     headings: Sequence[str] | None, rows: Iterable[Sequence[object]], left: Collection[int] = (0,)
 ) -> None:
-    """Write aligned columns, right-aligned except for those in `left`. Nothing is cut or wrapped."""
+    """Write aligned columns, right-aligned but for those in `left`. Nothing is cut or wrapped."""
     lines = [[printable(cell) for cell in row] for row in ([headings, *rows] if headings else rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     if headings:

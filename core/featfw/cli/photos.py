@@ -130,9 +130,8 @@ def extract(
         registry=registry,
         runtime=options.runtime(jobs, no_cache, strict, scheduler),
     )
-    show(
-        f"Wrote {output}: {counted(count, 'image')} × {dimensions:,} values{_skipping(len(skipped))}."
-    )
+    size = f"{counted(count, 'image')} × {dimensions:,} values"
+    show(f"Wrote {output}: {size}{_skipping(len(skipped))}.")
 
 
 def _skipping(count: int) -> str:

@@ -79,7 +79,7 @@ def read_dataset(
         test_parts = split_parts(Path(test).expanduser())
         test_folder = test_parts.get("test", test_parts.get("val", Path(test).expanduser()))
 
-    loose = []
+    loose: list[str] = []
     if parts:
         folders, loose = children(root)
         if unused := [f"{f.name}/" for f in folders if f not in (train_folder, test_folder)]:

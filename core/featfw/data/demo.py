@@ -52,7 +52,8 @@ class _Painter:
         self.polygon([(left, floor), (right, floor), (right + 0.4, 1), (left - 0.4, 1)], boards)
         for _ in range(self.random.integers(3)):
             pane = self.color((150, 190, 235), (90, 80, 70))
-            self.box(self.between(0, 0.8), self.between(0.1, 0.3), *self.between(0.1, 0.3, 2), pane)
+            top, width, height = self.between(0.1, 0.3, 3)
+            self.box(self.between(0, 0.8), top, width, height, pane)
         for _ in range(self.random.poisson(2.5)):
             self.block()
         for _ in range(self.random.poisson(0.7)):
@@ -61,7 +62,8 @@ class _Painter:
     def block(self) -> None:
         """A cupboard or a house."""
         color = self.color((150, 110, 80), (170, 170, 165), spread=40)
-        self.box(self.between(0, 0.85), self.between(0.35, 0.7), *self.between(0.1, 0.35, 2), color)
+        width, height = self.between(0.1, 0.35, 2)
+        self.box(self.between(0, 0.85), self.between(0.35, 0.7), width, height, color)
 
     def plant(self) -> None:
         x, y, size = self.between(0, 1), self.between(0.6, 0.95), self.between(0.05, 0.14)

@@ -3,6 +3,7 @@
 import reprlib
 from collections.abc import Sequence
 from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 
@@ -27,8 +28,9 @@ def describe(
         registry: A TOML file that adds plugins.
     """
     chosen: list[Descriptor] = []
+    file = None if registry is None else Path(registry).expanduser().absolute()
     for item in [descriptors] if isinstance(descriptors, str | Descriptor) else descriptors:
-        chosen += [item] if isinstance(item, Descriptor) else _named(item, registry)
+        chosen += [item] if isinstance(item, Descriptor) else _named(item, file)
     if not chosen:
         raise UsageError("Name at least one descriptor. `featfw plugins list` shows them.")
     require_fitted(chosen, "Use featfw.Extractor, and fit it on training images.")
@@ -38,7 +40,7 @@ def describe(
 
 
 @lru_cache(maxsize=64)
-def _named(specs: str, registry: RegistryPath) -> tuple[Descriptor, ...]:
+def _named(specs: str, registry: Path | None) -> tuple[Descriptor, ...]:
     return choose_descriptors(specs, Registry(registry))
 
 

@@ -84,7 +84,7 @@ def read_file(path: str | os.PathLike[str]) -> bytes:
 
 
 def decode(content: bytes, max_side: int) -> Array:
-    """Return the pixels of a file's first frame, or raise `UnreadableImageError` with the reason."""
+    """Return the pixels of a file's first frame, or raise `UnreadableImageError` to say why."""
     with _reasons(), pillow_limits:
         picture = _open(io.BytesIO(content))
         size = _reduced_size(picture.size, max_side)
@@ -109,7 +109,7 @@ def has_image_header(path: str) -> bool:
 
 @contextmanager
 def _reasons() -> Iterator[None]:
-    """Decoders raise many types of error on bad bytes; all mean that this one file is unreadable."""
+    """Decoders raise many types of error on bad bytes; all mean that this file is unreadable."""
     try:
         yield
     except MemoryError:

@@ -40,5 +40,5 @@ def stream_predictions(
                 if item.error:
                     yield Prediction(item.name, error=item.error)
                     continue
-                row = next(rows)
+                row: Array = next(rows)
                 yield Prediction(item.name, model.classes[row.argmax()], float(row.max()), "", row)

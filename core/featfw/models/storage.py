@@ -1,6 +1,6 @@
 """The model file: an uncompressed ZIP of `model.json` and plain `.npy` arrays.
 
-docs/formats.md describes it. Loading runs no code from the file and allocates no more than its size.
+docs/formats.md describes it. Loading runs no code from it and allocates no more than its size.
 """
 
 import json
@@ -105,7 +105,7 @@ class _Reader:
         manifest = json.loads(self._archive.read(self._member(_MANIFEST)))
         if manifest["format"] > FORMAT:
             raise ModelError(
-                f"has format {manifest['format']}, newer than this featfw's {FORMAT}. Upgrade featfw."
+                f"has format {manifest['format']}, newer than {FORMAT}. Upgrade featfw."
             )
         model = Model(
             tuple(self._plugin(Descriptor, record) for record in manifest["descriptors"]),

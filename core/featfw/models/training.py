@@ -37,7 +37,7 @@ class Targets(NamedTuple):
         """Check that the readable images can be learned from, and deal them into folds."""
         labels, groups = labels[table.rows], group_copies(table.digests)
         check_classes(classes, labels, groups)
-        if clashes := np.count_nonzero(labels != labels[groups]):
+        if clashes := int((labels != labels[groups]).sum()):
             log.warning(
                 "%s also in another class, byte for byte.", counted(clashes, "training image")
             )

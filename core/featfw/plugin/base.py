@@ -113,7 +113,7 @@ class Plugin(_Fields):
 
     def clone(self) -> Self:
         """Return the same plugin with the same parameters and nothing learned."""
-        twin = dataclasses.replace(self)  # type: ignore[type-var]
+        twin = dataclasses.replace(self)
         twin.name, twin.recipe = self.name, self.recipe
         return twin
 

@@ -31,7 +31,7 @@ class Lazy:
 
 @dataclass(frozen=True, kw_only=True)
 class Preset:
-    """A named pipeline, in specs. `scalers` overrides `scaler` for the descriptors that it names."""
+    """A named pipeline, in specs. `scalers` overrides `scaler` for the descriptors it names."""
 
     descriptors: str
     scaler: str = "zscore"

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -52,3 +53,8 @@ class _Compilations(event.Listener):  # type: ignore[misc]
 
 
 event.register("numba:compile", _Compilations())
+
+# glibc gives large blocks back to the system, so each image's scratch arrays would be paged in
+# anew, which can take longer than the kernels do. Freeing one large block raises that threshold:
+# see M_MMAP_THRESHOLD in mallopt(3). The block is never touched, so it costs nothing elsewhere.
+np.empty(30 * 2**20, np.uint8)

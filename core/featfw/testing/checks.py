@@ -20,7 +20,9 @@ def laws(plugin: Plugin | str, *, registry: RegistryPath = None) -> list[Law]:
         names = Registry(registry)
         entry = find_any(names, parse_spec(plugin).name)
         if entry.kind not in INTERFACES:
-            raise UsageError(f"'{entry.name}' is a {entry.kind}. Check each of its plugins by name.")
+            raise UsageError(
+                f"'{entry.name}' is a {entry.kind}. Check each of its plugins by name."
+            )
         plugin = names.create(INTERFACES[entry.kind], plugin)
     if isinstance(plugin, Descriptor):
         with plugin.blamed("to declare a sequence of invariants"):
@@ -31,7 +33,9 @@ def laws(plugin: Plugin | str, *, registry: RegistryPath = None) -> list[Law]:
         return fusion_laws(plugin)
     if isinstance(plugin, Classifier):
         return classifier_laws(plugin)
-    raise TypeError(f"Give a spec or an instance of a plugin, such as MyDescriptor(); not {plugin!r}.")
+    raise TypeError(
+        f"Give a spec or an instance of a plugin, such as MyDescriptor(); not {plugin!r}."
+    )
 
 
 def check_descriptor(

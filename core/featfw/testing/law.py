@@ -79,7 +79,9 @@ class Law:
             raise self._violation(*failures[-1]) from failures[-1][1]
 
     def _violation(self, case: tuple[Any, ...], error: Exception) -> LawViolationError:
-        reason = " ".join(str(error).split()) if isinstance(error, AssertionError) else one_line(error)
+        reason = (
+            " ".join(str(error).split()) if isinstance(error, AssertionError) else one_line(error)
+        )
         image = case[0] if case and isinstance(case[0], np.ndarray) and case[0].ndim == 3 else None
         where = "" if image is None else f" on a {image.shape[1]}×{image.shape[0]} image"
         return LawViolationError(f"{self.plugin} breaks '{self.name}'{where}: {reason}", image)

@@ -36,7 +36,9 @@ class Problem:
         """Return new arrays of features and labels: part 0 to train on, part 1 to test."""
         random = np.random.default_rng([self.seed, part])
         labels = random.permutation(np.arange(self.classes).repeat(self.per_class))
-        features = np.eye(self.classes + 2)[labels] + random.uniform(0, 0.2, (len(labels), self.classes + 2))
+        features = np.eye(self.classes + 2)[labels] + random.uniform(
+            0, 0.2, (len(labels), self.classes + 2)
+        )
         features[:, -1] = 0.3
         return (features * self.unit).astype(np.float32), labels
 

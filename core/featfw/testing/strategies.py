@@ -3,6 +3,7 @@
 Each kind of content takes a strategy for its (height, width).
 """
 
+from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
@@ -87,7 +88,7 @@ def extreme_aspect() -> Images:
 
 def non_contiguous(base: Images | None = None) -> Images:
     """The images of `base` in column-major order, with gaps, or with negative strides."""
-    layouts = [
+    layouts: list[Callable[[Array], Array]] = [
         np.asfortranarray,
         lambda pixels: pixels.repeat(2, axis=1)[:, ::2],
         lambda pixels: pixels[::-1, :, ::-1].copy()[::-1, :, ::-1],

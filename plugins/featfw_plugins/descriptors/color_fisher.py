@@ -4,9 +4,7 @@ import numpy as np
 
 from featfw import Array, Image, kernel, param
 from featfw_plugins.maths.fisher_vector import FisherVector
-from featfw_plugins.maths.patches import CELLS, DEPTH, gather_patches, patch_centres, pool_cells
-
-SIDE, STRIDE = 128, 4
+from featfw_plugins.maths.patches import CELLS, DEPTH, LAYOUT, gather_patches, pool_cells
 
 _LEVELS = np.arange(256) / 255
 _LINEAR = np.where(_LEVELS <= 0.04045, _LEVELS / 12.92, ((_LEVELS + 0.055) / 1.055) ** 2.4)
@@ -22,15 +20,26 @@ _CURVE = _CURVE.astype(np.float32)
 class ColorFisher(FisherVector):
     """Encode patches of 4×4 cells, each with its mean and deviation in CIELAB. Use `none`."""
 
-    gaussians: int = param(32, "The size of the mixture", minimum=1, maximum=256)
     components: int = param(30, "What PCA reduces a patch to", minimum=2, maximum=96)
 
-    patch_length = CELLS * CELLS * DEPTH
+    rightward = (np.sign(LAYOUT // DEPTH % CELLS - 1.5) * (LAYOUT % DEPTH == 0)).astype("f4").ravel()
+    mirror_order = LAYOUT[:, ::-1].ravel()
 
-    def patches(self, image: Image) -> list[tuple[Array, Array]]:
-        cells = pool_cells(lab_moments(image.resized(SIDE, SIDE).planes), STRIDE)
-        cells[..., 3:6] = np.sqrt(np.maximum(cells[..., 3:6] - cells[..., :3] ** 2, 0))
-        return [(gather_patches(cells, SIDE, STRIDE), patch_centres(SIDE, STRIDE))]
+    def patches(self, image: Image, side: int) -> Array:
+        cells = pool_cells(lab_moments(image.resized(side, side).planes))
+        _finish_cells(cells.reshape(-1, DEPTH))
+        return gather_patches(cells)
+
+
+@kernel(fastmath=True)
+def _finish_cells(cells: Array) -> None:
+    """Turn mean squares into deviations, then take signed roots, which spread the faint colours."""
+    for cell in range(len(cells)):
+        for i in range(3):
+            cells[cell, i + 3] = np.sqrt(max(cells[cell, i + 3] - cells[cell, i] ** 2, np.float32(0)))
+    values = cells.reshape(-1)
+    for i in range(len(values)):
+        values[i] = np.copysign(np.float32(0.5) * np.sqrt(abs(values[i])), values[i])
 
 
 @kernel(fastmath=True)

@@ -12,7 +12,7 @@ _UPPER = np.triu_indices(len(CHANNELS))
 
 
 class LogCovariance(RegionCovariance):
-    """Give μ, then the upper triangle of log(Σ + 1e-6·I), over the paper's channels and intensity."""
+    """Give μ, then the upper triangle of log(Σ + 1e-6·I), over `sigma`'s channels and grey."""
 
     value_range = (math.floor(math.log(RIDGE)), -math.floor(math.log(RIDGE)))
 

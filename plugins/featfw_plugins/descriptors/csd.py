@@ -13,7 +13,7 @@ WINDOW = 8
 
 # (hue levels, sum levels) of the subspaces whose spreads start at 110, 60, 20, 6 and 0.
 # None marks a subspace that shares the bins of the one before.
-_LEVELS = {
+_LEVELS: dict[int, list[tuple[int, int] | None]] = {
     256: [(16, 4), (16, 4), (16, 4), (4, 8), (1, 32)],
     128: [(8, 4), (8, 4), (8, 4), (4, 4), (1, 16)],
     64: [(8, 1), (8, 2), (4, 4), (4, 4), (1, 8)],
@@ -25,7 +25,7 @@ _TILE_ROWS, _TILE_COLUMNS = 64, 64
 
 
 class ColorStructure(Descriptor):
-    """Subsample, quantise colours in HMMD space, count the windows that hold each, and code that."""
+    """Subsample, quantise colours in HMMD space, and code the share of windows with each."""
 
     bins: Literal[32, 64, 128, 256] = param(64, "The number of colours")
 

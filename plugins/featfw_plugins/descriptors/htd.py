@@ -7,13 +7,12 @@ import numpy as np
 
 from featfw import Array, Descriptor, Image, kernel, param
 from featfw_plugins.maths.mpeg7 import STANDARD, at_least, table
+from featfw_plugins.maths.padded_dft import IMAGINARY, PADDED, SIDE, cell_of, padded_dft
 
-SIDE = 128
 ANGLES, RADII = 180, 64
 SCALES, DIRECTIONS = 5, 6
 
-_OVERSAMPLING = 3
-_PADDED = _OVERSAMPLING * SIDE
+_OVERSAMPLING = PADDED // SIDE
 _LOWS, _HIGHS = (
     np.concatenate([ends, *(table("htd", f"{v}_{end}").ravel() for v in ("energy", "deviation"))])
     for end, ends in (("min", [0, 1.309462]), ("max", [255, 109.476530]))
@@ -41,32 +40,18 @@ class HomogeneousTexture(Descriptor):
             grey = at_least(Image(image.pixels[:SIDE, :SIDE]), SIDE).grey
         else:
             grey = image.resized_grey(SIDE, SIDE)
-        power = _polar_power(_spectrum(grey), _CORNERS, _SHARES)
+        power = _polar_power(padded_dft(grey), _CELLS, _OFFSETS)
         return _encode(grey, power, _RADIAL, _ANGULAR)
 
 
-def _spectrum(grey: Array) -> Array:
-    """Return the padded DFT over its size, by vertical and then by positive horizontal frequency."""
-    rows = np.fft.rfft(grey.astype(np.float32), _PADDED, norm="forward")
-    return np.fft.fft(rows[:, : _PADDED // 2], _PADDED, axis=0, norm="forward")
-
-
 def _polar_grid() -> tuple[Array, Array]:
-    """Return the four cells of `_spectrum` around each polar sample, and their complex shares.
-
-    The shares also undo the DFT's scaling, move its origin to the centre, and weigh by radius.
-    """
-    angle = np.radians(np.arange(ANGLES))[:, None, None]
-    radius = np.arange(RADII)[:, None]
-    down, across = _OVERSAMPLING * radius * np.cos(angle), _OVERSAMPLING * radius * np.sin(angle)
-    rows, columns = (
-        np.floor(down) + np.array([0, 0, 1, 1]),
-        np.floor(across) + np.array([0, 1, 0, 1]),
-    )
-    shares = (1 - abs(down - rows)) * (1 - abs(across - columns)) * _PADDED**2 * radius / 4
-    shares = shares * np.exp(2j * np.pi * (rows + columns) * (SIDE // 2) / _PADDED)
-    cells = rows % _PADDED * (_PADDED // 2) + columns
-    return cells.astype(np.uint32), shares.astype(np.complex64)
+    """Return the cells left and right of each polar sample, and its offsets from them."""
+    angle, radius = np.radians(np.arange(ANGLES))[:, None], _OVERSAMPLING * np.arange(RADII)
+    # The spectrum has the same power at the opposite point, so every sample can have down ≥ 0.
+    down, across = radius * abs(np.cos(angle)), radius * np.copysign(np.sin(angle), np.cos(angle))
+    top, left = np.floor(down).astype(int), np.floor(across).astype(int)
+    cells = np.stack([cell_of(top, left), cell_of(top, left + 1)], axis=-1)
+    return cells, np.stack([down - top, across - left], axis=-1).astype(np.float32)
 
 
 def _channel_weights() -> tuple[Array, Array]:
@@ -80,20 +65,28 @@ def _channel_weights() -> tuple[Array, Array]:
     return weights.astype(np.float32), 2 ** (-2 * angular**2)
 
 
-_CORNERS, _SHARES = _polar_grid()
+_CELLS, _OFFSETS = _polar_grid()
 _RADIAL, _ANGULAR = _channel_weights()
 
 
 @kernel(fastmath=True)
-def _polar_power(spectrum: Array, corners: Array, shares: Array) -> Array:
-    cells = spectrum.reshape(-1)
+def _polar_power(spectrum: Array, cells: Array, offsets: Array) -> Array:
+    """Interpolate the complex spectrum bilinearly, and weigh its power by the radius."""
     power = np.empty((ANGLES, RADII), np.float32)
+    one = np.uint32(1)
     for angle in range(ANGLES):
         for radius in range(RADII):
-            value = np.complex64(0)
-            for corner in range(4):
-                value += shares[angle, radius, corner] * cells[corners[angle, radius, corner]]
-            power[angle, radius] = value.real * value.real + value.imag * value.imag
+            down, across = offsets[angle, radius, 0], offsets[angle, radius, 1]
+            total = np.float32(0)
+            for part in (np.uint32(0), np.uint32(IMAGINARY)):
+                left, right = cells[angle, radius, 0] + part, cells[angle, radius, 1] + part
+                upper = spectrum[left] + across * (spectrum[right] - spectrum[left])
+                lower = spectrum[left + one] + across * (
+                    spectrum[right + one] - spectrum[left + one]
+                )
+                value = upper + down * (lower - upper)
+                total += value * value
+            power[angle, radius] = total * np.float32(radius * radius / 16)
     return power
 
 

@@ -30,7 +30,8 @@ class LocalBinaryPatterns(Descriptor):
     def _bins(self) -> Array:
         if not self.uniform:
             return _CODES
-        return np.where(_IS_UNIFORM, _IS_UNIFORM.cumsum() - 1, _IS_UNIFORM.sum()).astype(np.uint8)
+        bins = np.where(_IS_UNIFORM, _IS_UNIFORM.cumsum() - 1, _IS_UNIFORM.sum())
+        return np.asarray(bins, np.uint8)
 
     def names(self) -> list[str]:
         codes = [*_CODES[_IS_UNIFORM], "other"] if self.uniform else list(_CODES)

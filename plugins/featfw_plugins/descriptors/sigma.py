@@ -13,7 +13,7 @@ _SPREAD = math.sqrt(2)
 
 
 class SigmaPoints(RegionCovariance):
-    """With L the Cholesky factor of Σ + 1e-6·I, give μ, each μ + √2·L[:, i] and each μ − √2·L[:, i].
+    """With L the Cholesky factor of Σ + 1e-6·I, give μ, each μ + √2·L[:, i], each μ − √2·L[:, i].
 
     The paper's own settings are `region=foreground:color=paper`; the defaults classify better.
     """

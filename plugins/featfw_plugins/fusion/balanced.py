@@ -9,7 +9,7 @@ from featfw_plugins.maths.spread import total_variance
 
 
 class Balanced(Fusion):
-    """Scale each block so that its share of the mean squared distance is its weight, and join them."""
+    """Join the blocks, scaled so that each one's share of the squared distance is its weight."""
 
     weights: tuple[float, ...] | None = param(
         None, "One for each descriptor, in order; auto makes them equal", minimum=0

@@ -22,7 +22,7 @@ _SOFTENING = 4  # Grey levels added to a ratio's divisor, which is 0 on black or
 
 
 def channel_stack(image: Image, side: int, as_printed: bool) -> Array:
-    """Return side × channels × side float32 values: each row of the image has its channels together.
+    """Return rows × channels × columns float32 values, at side × side pixels.
 
     `as_printed` makes the first colour ratio O1/O2 in place of O1/O3.
     """

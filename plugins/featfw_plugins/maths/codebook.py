@@ -7,6 +7,7 @@ import numpy as np
 
 from featfw import Array, Descriptor, Image, learned, param
 from featfw_plugins.maths import sift
+from featfw_plugins.maths.patches import LENGTH
 from featfw_plugins.maths.sampling import sample_rows
 
 SIDE = 256
@@ -20,7 +21,7 @@ class VisualWords(Descriptor):
 
     words: int = param(200, "The size of the codebook", minimum=2, maximum=900)
     stride: Literal[4, 8] = param(8, "Pixels between patches, at 256×256")
-    codebook: Array = learned("words", sift.LENGTH)
+    codebook: Array = learned("words", LENGTH)
 
     value_range = (0, 1)
 

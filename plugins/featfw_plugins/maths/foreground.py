@@ -12,7 +12,7 @@ _INSET = round(0.05 * _SIDE)
 
 
 def foreground(image: Image, side: int) -> Array | None:
-    """Return a side × side mask, or None if it covers under `LEAST_SHARE`; a view for `Image.view`."""
+    """Return a side × side mask, or None if it covers under `LEAST_SHARE`."""
     import cv2
 
     labels = np.zeros((_SIDE, _SIDE), np.uint8)

@@ -30,7 +30,7 @@ def magnitudes(spectrum: Array, wavelength: float, directions: int) -> Array:
     largest power of two within half a wavelength.
     """
     cells, signs, gains = _bank(spectrum.shape[1], wavelength, directions)
-    bands = np.empty((len(spectrum), *gains.shape), np.complex64)
+    bands: Array = np.empty((len(spectrum), *gains.shape), np.complex64)
     _cut_bands(
         spectrum.reshape(len(spectrum), -1),
         cells,

@@ -2,6 +2,7 @@
 
 import json
 from importlib.resources import files
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def at_least(image: Image, side: int) -> Image:
 
 
 @kernel(inline=True)
-def hue_terms(red: float, green: float, blue: float) -> tuple[float, float, float]:
+def hue_terms(red: Any, green: Any, blue: Any) -> tuple[Any, Any, Any]:
     """Return a pixel's largest channel, its spread d, and n, where the hue is n / 6d of a turn.
 
     All are small whole numbers in float32, which is exact and vectorises with its divisions.

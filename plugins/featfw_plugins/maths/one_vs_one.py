@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -77,7 +78,7 @@ def pulls(kernel: Array, labels: Array, alphas: Array) -> Array:
     """
     classes = alphas.shape[1]
     ends = np.searchsorted(labels, np.arange(classes + 1))
-    own = [kernel[:, a:b] @ alphas[a:b] for a, b in zip(ends[:-1], ends[1:], strict=True)]
+    own = [kernel[:, a:b] @ alphas[a:b] for a, b in pairwise(ends)]
     sums = np.stack(own, axis=1)
     return np.asarray(sums - sums.transpose(0, 2, 1))
 

@@ -3,23 +3,21 @@
 import numpy as np
 
 from featfw import Array, Image, kernel
-from featfw_plugins.maths.patches import CELLS, DEPTH, gather_patches, pool_cells
-
-LENGTH = CELLS * CELLS * DEPTH
+from featfw_plugins.maths.patches import CELL, DEPTH, gather_patches, pool_cells
 
 _CLIP = 0.2
-_LEAST_NORM = 4.0
+_LEAST_NORM = 8.0
 """A patch whose gradients are fainter than this shrinks towards zero and is not blown up."""
 
 
-def dense_sift(image: Image, side: int, stride: int) -> Array:
-    """Return RootSIFT for each 16×16 patch of the image at side × side; a view for `Image.view`.
+def dense_sift(image: Image, side: int, stride: int = CELL) -> Array:
+    """Return RootSIFT for each 16×16 patch of the image at side × side.
 
     A row holds 4×4 cells of 8 gradient directions, clockwise from "brighter to the right". Cells
     count equally: there is no Gaussian window.
     """
-    cells = pool_cells(_orientation_maps(image.resized_grey(side, side)), stride)
-    patches = gather_patches(cells, side, stride)
+    cells = pool_cells(_orientation_maps(image.resized_grey(side, side)))
+    patches = gather_patches(cells, stride)
     _normalise(patches, _LEAST_NORM)
     return patches
 

@@ -1,0 +1,42 @@
+"""Print each pipeline's accuracy on the three measuring sets, beside its target."""
+
+import argparse
+from importlib.util import find_spec
+from pathlib import Path
+
+import featfw
+from measure import print_heading, print_machine, print_row
+
+SETS = ("sun-inout", "places-inout", "sun8")
+PIPELINES = [  # A preset, what replaces its parts, and the least accuracy on each set.
+    ("paper-mpeg7-fast", {}, (None, None, None)),
+    ("paper-mpeg7", {}, (94.2, 84.0, 81.0)),
+    ("paper-mpeg7", {"classifier": "svm-approx"}, (None, None, None)),
+    ("paper-sigma", {}, (None, None, 66)),
+    (None, {"descriptors": "sigma", "classifier": "svm-linear"}, (88, 80, 77)),
+    ("baseline-gist", {}, (90, None, 74)),
+    ("baseline-spm", {}, (94, None, 84)),
+    ("fast", {}, (96.5, 86.5, 88)),
+    ("accurate", {}, (97.8, 88.5, 94)),
+    ("deep", {}, (99.5, 96, 98.5)),
+]
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help=f"the folder that holds {', '.join(SETS)}")
+    parser.add_argument("--only", nargs="+", metavar="PRESET")
+    options = parser.parse_args()
+    print_machine()
+    print_heading("Pipeline", *(f"`{name}`" for name in SETS), "ms per image")
+    for preset, parts, targets in PIPELINES:
+        if (options.only and preset not in options.only) or (preset == "deep" and not find_spec("torch")):
+            continue
+        pipeline = featfw.Pipeline.choose(preset, **parts)
+        runtime = featfw.Runtime(cache=True)
+        results = [featfw.run(options.data / name, pipeline, runtime=runtime) for name in SETS]
+        cells = []
+        for result, target in zip(results, targets, strict=True):
+            percent = 100 * result.accuracy
+            verdict = "" if target is None else f" (≥ {target})" if percent >= target else f" (**< {target}**)"
+            cells.append(f"{percent:.1f}{verdict}")
+        print_row(f"`{pipeline.label}`", *cells, f"{results[0].ms_per_image:.2g}")

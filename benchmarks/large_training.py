@@ -1,0 +1,48 @@
+"""The targets for large training sets. Run as a script, it trains once, for `usage` to watch."""
+
+import json
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+import featfw
+from featfw.models.training import Targets, train_on_blocks
+from measure import print_target, usage
+
+DIMENSIONS = 228
+
+
+def vectors(count, seed):
+    """Two overlapping classes of 20 clusters each, about as hard as the indoor/outdoor photos."""
+    fixed, random = np.random.default_rng(0), np.random.default_rng(seed)
+    centres, mixing = 0.8 * fixed.normal(size=(40, 24)), fixed.normal(size=(24, DIMENSIONS)) / 5
+    clusters = random.integers(40, size=count)
+    hidden = centres[clusters] + random.normal(size=(count, 24))
+    noise = random.standard_normal((count, DIMENSIONS), np.float32)
+    return (hidden @ mixing).astype(np.float32) + noise / 2, clusters % 2
+
+
+def train(spec, count, result_file):
+    (features, labels), (test, truth) = vectors(count, 1), vectors(5000, 2)
+    pipeline = featfw.Pipeline.choose("paper-mpeg7", classifier=spec)
+    targets, start = Targets([0, 1], labels, np.arange(count) % 5), time.perf_counter()
+    model = train_on_blocks(pipeline, [featfw.Block(features)], targets, featfw.Runtime()).model
+    seconds = time.perf_counter() - start
+    predicted = np.concatenate([model.classifiers[0].predict(part) for part in np.split(test, 20)])
+    Path(result_file).write_text(json.dumps([seconds, np.mean(predicted == truth)]))
+
+
+def large(options):
+    result = options.scratch / "result.json"
+    for spec, count in (("svm-rbf", 15_000), ("svm-rbf", 100_000), ("svm-approx", 100_000)):
+        used = usage([sys.executable, __file__, spec, count, result])
+        seconds, accuracy = json.loads(result.read_text())
+        detail = f"{seconds:.0f} s; {accuracy:.1%} right"
+        print_target(f"`{spec}` on {count:,} vectors", used.megabytes, " MB", most=2000, detail=detail)
+    print_target("The time of the last", seconds, " s", most=60)
+
+
+if __name__ == "__main__":
+    train(sys.argv[1], int(sys.argv[2]), sys.argv[3])

@@ -1,0 +1,28 @@
+"""Print every speed target with its measured figure, for any folder of class folders."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from large_training import large
+from measure import print_heading, print_machine
+from per_image import camera, mpeg7, peers, scene
+from whole_commands import cache_cost, compare, cores, run, start_up, ten_times
+
+GROUPS = {
+    group.__name__: group
+    for group in (mpeg7, scene, peers, camera, run, compare, cores, cache_cost, start_up, ten_times, large)
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="a folder per class, or train/ and test/")
+    parser.add_argument("--camera", type=Path, help="camera JPEGs; by default, those in data")
+    parser.add_argument("--only", nargs="+", choices=GROUPS, default=GROUPS)
+    options = parser.parse_args()
+    print_machine()
+    print_heading("Work", "Measured", "Target", "Met", "Detail")
+    with tempfile.TemporaryDirectory() as scratch:
+        options.scratch = Path(scratch)
+        for name in options.only:
+            GROUPS[name](options)

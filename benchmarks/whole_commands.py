@@ -1,0 +1,101 @@
+"""The speed targets for whole commands, with the feature cache empty."""
+
+import sys
+import time
+from functools import cache
+
+import numpy as np
+from sklearn.model_selection import GridSearchCV
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+import featfw
+from featfw.data.dataset import read_dataset
+from featfw.extraction.job import Job
+from featfw.extraction.table import extract_table
+from featfw_plugins.maths.search import FULL_CS, FULL_GAMMAS
+from measure import (
+    FEATFW,
+    best_times,
+    best_usages,
+    distinct_copies,
+    print_target,
+    standard_jpegs,
+    usage,
+)
+
+PAPER, FIVE = "csd,cld,htd,ehd", "scd,csd,cld,htd,ehd"
+
+
+@cache
+def grid_search_seconds(data):
+    train = read_dataset(data).split(0).train
+    job = Job(featfw.Pipeline.choose("paper-mpeg7").descriptors, 256)
+    table = extract_table(job, train.paths, featfw.Runtime())
+    features = StandardScaler().fit_transform(np.hstack(table.blocks).astype(float))
+    search = GridSearchCV(SVC(), {"C": FULL_CS, "gamma": FULL_GAMMAS}, cv=5, n_jobs=2)
+    start = time.perf_counter()
+    search.fit(features, train.labels[table.rows])
+    return time.perf_counter() - start
+
+
+def in_grid_searches(options, work, words, most, rounds):
+    (used,) = best_usages([*FEATFW, *words, options.data, "--jobs", 2], rounds=rounds)
+    unit = grid_search_seconds(options.data)
+    detail = f"{used.seconds:.1f} s; one grid search {unit:.1f} s"
+    print_target(work, used.seconds / unit, " grid searches", most=most, detail=detail)
+    return used
+
+
+def run(options):
+    used = in_grid_searches(options, f"`run --descriptors {PAPER}`", ["run", "--descriptors", PAPER], 0.2, 4)
+    print_target("Its peak memory", used.megabytes, " MB", most=600)
+
+
+def compare(options):
+    words = ["compare", "--descriptors", FIVE, "--combinations"]
+    in_grid_searches(options, "`compare` over 31 subsets", words, 2, 1)
+
+
+def cores(options):
+    files = standard_jpegs(options.data, 2000, options.scratch)
+    for preset, count in (("paper-mpeg7", 2000), ("accurate", 400)):
+        descriptors = featfw.Pipeline.choose(preset).descriptors
+        extractor = featfw.Extractor(descriptors).fit(files[:20])
+
+        def extract(jobs, extractor=extractor, count=count):
+            extractor.set_params(n_jobs=jobs).transform(files[:count])
+
+        one, two = best_times((extract, [1]), (extract, [2]))
+        print_target(f"Two cores against one, `{preset}`", one / two, "×", least=1.8, detail=f"{one:.2f} s; {two:.2f} s")
+
+
+def cache_cost(options):
+    words = [*FEATFW, "extract", options.data, "--descriptors", PAPER, "--output", options.scratch / "a.npz"]
+    empty, without = best_usages(words, [*words, "--no-cache"], rounds=5)
+    detail = f"{empty.seconds:.2f} s; {without.seconds:.2f} s"
+    print_target("An empty cache against none", empty.seconds / without.seconds, "×", most=1.1, detail=detail)
+
+
+def start_up(options):
+    photo = standard_jpegs(options.data, 1, options.scratch)[0]
+    for name, words, imports, most in [
+        ("`featfw --help`", ["--help"], "typer, rich.console", 3),
+        ("`featfw plugins list`", ["plugins", "list"], "typer, rich.console", 3),
+        ("`featfw predict` of one photo", ["predict", photo], "sklearn.svm", 1.5),
+    ]:
+        ours, base = best_usages([*FEATFW, *words], [sys.executable, "-c", f"import {imports}"], rounds=7)
+        detail = f"{ours.seconds:.2f} s; `import {imports}` {base.seconds:.2f} s"
+        print_target(name, ours.seconds / base.seconds, "×", most=most, detail=detail)
+    words = [*FEATFW, "extract", photo, "--descriptors", FIVE, "--output", options.scratch / "a.npz"]
+    first = usage(words, NUMBA_CACHE_DIR=str(options.scratch / "kernels"))
+    print_target("A first run, compiling the MPEG-7 set", first.seconds, " s", most=15)
+
+
+def ten_times(options):
+    files = standard_jpegs(options.data, 1000, options.scratch)
+    folders = [distinct_copies(files, n, options.scratch / f"{n}") for n in (3000, 30_000)]
+    for words, output in ((["extract", "--descriptors", PAPER], "a.npz"), (["predict"], "a.csv")):
+        few, many = (usage([*FEATFW, *words, f, "--output", options.scratch / output]) for f in folders)
+        detail = f"{few.seconds:.1f} s and {few.megabytes:.0f} MB; {many.seconds:.1f} s and {many.megabytes:.0f} MB"
+        print_target(f"`{words[0]}` of 30,000 against 3,000", many.seconds / few.seconds, "×", most=11, detail=detail)

@@ -1,0 +1,127 @@
+import os
+import sqlite3
+import subprocess
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+import featfw
+from featfw.extraction.cache import cache_info, cache_path
+from featfw.extraction.job import Job
+from helpers import FEATFW, create, learned, noise, save, write_registry
+
+
+class Counting(featfw.Descriptor):
+    calls = 0
+
+    def names(self):
+        return ["mean"]
+
+    def describe(self, image):
+        Counting.calls += 1
+        return [image.pixels.mean()]
+
+
+def cached(paths, descriptors="cld,ehd"):
+    return featfw.Extractor(descriptors, cache=True, n_jobs=1).transform(paths)
+
+
+@pytest.fixture
+def paths(scenes):
+    return sorted(scenes.glob("*/*"))
+
+
+def test_features_are_kept_per_image_and_descriptor(paths):
+    Counting.calls = 0
+    first = cached(paths[:30], [Counting()])
+    assert np.array_equal(cached(paths, ["cld", Counting()])[:30, -1:], first)
+    assert Counting.calls == 40
+
+
+def test_editing_a_photo_is_noticed_even_with_its_size_and_time_kept(tmp_path):
+    path = save(tmp_path / "a.bmp", noise(seed=1))
+    cached([path])
+    stamp = path.stat().st_mtime_ns
+    os.utime(save(path, noise(seed=2) // 2), ns=(stamp, stamp))
+    assert np.array_equal(cached([path])[0], featfw.describe(path, "cld,ehd"))
+
+
+def test_editing_a_plugin_is_noticed_without_a_new_version(scenes, tmp_path):
+    for value in (1, 2):
+        options = (
+            "--registry",
+            write_registry(tmp_path, f"return [{value}]"),
+            "--output",
+            tmp_path / "a.npz",
+        )
+        subprocess.run([*FEATFW, "extract", scenes, "--descriptors", "mine", *options], check=True)
+        assert (np.load(tmp_path / "a.npz")["features"] == value).all()
+
+
+def test_the_key_covers_parameters_state_size_and_degradation():
+    csd = (create(featfw.Descriptor, "csd"),)
+    jobs = [
+        Job(csd, 256),
+        Job(csd, 128),
+        Job((create(featfw.Descriptor, "csd:bins=32"),), 256),
+        Job(csd, 256, featfw.Degradation(0.1)),
+        Job(csd, 256, featfw.Degradation(0.1), seed=1),
+        Job(csd, 256, featfw.Degradation(0.1, 1)),
+        Job((learned("bof:words=5", seed=1),), 256),
+        Job((learned("bof:words=5", seed=2),), 256),
+    ]
+    assert len({job.keys[0] for job in jobs}) == len(jobs)
+    assert Job(csd, 256, seed=5).keys == jobs[0].keys
+
+
+def overwrite_values():
+    with closing(sqlite3.connect(cache_path())) as database, database:
+        database.execute("UPDATE features SET value = (SELECT value FROM features WHERE rowid = 1)")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        overwrite_values,
+        lambda: cache_path().write_bytes(b"not a database" * 999),
+        lambda: os.truncate(cache_path(), 20000),
+    ],
+)
+def test_a_damaged_cache_changes_nothing_and_heals(paths, damage):
+    expected = cached(paths)
+    damage()
+    assert np.array_equal(cached(paths), expected)
+    assert np.array_equal(cached(paths), expected)
+    assert cache_info().entries == 80
+
+
+def test_an_unwritable_cache_changes_nothing(paths, monkeypatch, caplog):
+    monkeypatch.setenv("FEATFW_CACHE_DIR", str(paths[0] / "under-a-file"))
+    assert np.array_equal(cached(paths), featfw.Extractor("cld,ehd").transform(paths))
+    assert caplog.text.count("without the feature cache") == 1
+
+
+def test_two_runs_share_it(scenes, tmp_path):
+    words = [*FEATFW, "extract", scenes, "--descriptors", "cld,ehd", "--output"]
+    runs = [subprocess.Popen([*words, tmp_path / f"{n}.csv"]) for n in range(2)]
+    assert [run.wait() for run in runs] == [0, 0]
+    assert (tmp_path / "0.csv").read_text() == (tmp_path / "1.csv").read_text()
+    assert cache_info().entries == 80
+
+
+def test_its_size_is_bounded(monkeypatch):
+    monkeypatch.setenv("FEATFW_CACHE_MB", "2")
+    cached([noise(9, 9, seed) for seed in range(1200)], "lbp:grid=2")
+    assert 100 < cache_info().entries < 500
+    assert cache_info().size_bytes < 2_400_000
+
+
+def test_info_clear_and_no_cache(cli, scenes):
+    words = "extract", scenes, "--descriptors", "cld", "--output", "a.npz"
+    cli(*words, "--no-cache")
+    assert not cache_path().exists()
+    cli(*words)
+    assert "Entries  40\n" in cli("cache", "info").out
+    assert "Freed" in cli("cache", "clear").out
+    assert "Entries  0\n" in cli("cache", "info").out

@@ -1,0 +1,250 @@
+"""Files and arrays as users have them, each against the pixels that a viewer would show."""
+
+import struct
+import zlib
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image, ImageCms
+
+import featfw
+from featfw.images.decode import load_pixels
+from helpers import FIXTURES, as_color, drawings, noise, save
+
+PICTURE = drawings()[0]
+
+
+def distance(first, second):
+    assert first.shape == second.shape
+    return np.abs(first.astype(int) - second).mean()
+
+
+def png(width, height, depth, color_type, rows, **chunks):
+    def chunk(name, body):
+        return (
+            struct.pack(">I", len(body)) + name + body + struct.pack(">I", zlib.crc32(name + body))
+        )
+
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, depth, color_type, 0, 0, 0))
+    extra = b"".join(chunk(name.encode(), body) for name, body in chunks.items())
+    pixels = chunk(b"IDAT", zlib.compress(b"".join(b"\0" + row for row in rows)))
+    return b"\x89PNG\r\n\x1a\n" + header + extra + pixels + chunk(b"IEND", b"")
+
+
+STORED = {
+    1: lambda p: p,
+    2: np.fliplr,
+    3: lambda p: np.rot90(p, 2),
+    4: np.flipud,
+    5: lambda p: p.swapaxes(0, 1),
+    6: np.rot90,
+    7: lambda p: np.rot90(p, 2).swapaxes(0, 1),
+    8: lambda p: np.rot90(p, -1),
+}
+
+
+@pytest.mark.parametrize("orientation", STORED)
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp"])
+@pytest.mark.parametrize("max_side", [0, 48])
+def test_exif_orientation_gives_the_upright_picture(tmp_path, orientation, suffix, max_side):
+    exif = Image.Exif()
+    exif[274] = orientation
+    path = save(tmp_path / f"a.{suffix}", STORED[orientation](PICTURE), exif=exif)
+    assert distance(load_pixels(path, max_side), load_pixels(PICTURE, max_side)) < 4
+    assert distance(load_pixels(Image.open(path), max_side), load_pixels(PICTURE, max_side)) < 4
+
+
+def test_damaged_exif_does_not_make_a_photo_unreadable(tmp_path):
+    path = save(tmp_path / "a.jpg", PICTURE, exif=b"Exif\0\0nonsense")
+    assert distance(load_pixels(path), PICTURE) < 4
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "avif", "tiff", "bmp", "gif", "ppm"])
+def test_every_format_is_read_whatever_its_name(tmp_path, suffix):
+    path = save(tmp_path / f"a.{suffix}", PICTURE).rename(tmp_path / "b.JFIF")
+    assert distance(load_pixels(path), PICTURE) < 4
+
+
+def test_heic_is_read():
+    assert (
+        distance(
+            load_pixels(FIXTURES / "shapes.heic"),
+            load_pixels(FIXTURES / "mpeg7/shapes-200x150.png"),
+        )
+        < 6
+    )
+
+
+@pytest.mark.parametrize("suffix", ["gif", "png", "tiff", "webp"])
+def test_the_first_frame_is_read(tmp_path, suffix):
+    later = [Image.fromarray(255 - PICTURE)]
+    path = save(tmp_path / f"a.{suffix}", PICTURE, save_all=True, append_images=later)
+    assert distance(load_pixels(path), PICTURE) < 4
+
+
+@pytest.mark.parametrize(
+    ("mode", "suffix"), [("L", "jpg"), ("P", "png"), ("1", "tif"), ("CMYK", "jpg")]
+)
+@pytest.mark.parametrize("max_side", [0, 40])
+def test_other_modes_look_as_in_a_viewer(tmp_path, mode, suffix, max_side):
+    picture = Image.fromarray(PICTURE).convert(mode)
+    path = save(tmp_path / f"a.{suffix}", picture)
+    assert (
+        distance(
+            load_pixels(path, max_side), load_pixels(np.asarray(picture.convert("RGB")), max_side)
+        )
+        < 4
+    )
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif", "pgm"])
+@pytest.mark.parametrize("max_side", [0, 20])
+def test_16_bit_grey_is_scaled_not_clipped(tmp_path, suffix, max_side):
+    grey = PICTURE[..., 0]
+    cv2.imwrite(str(tmp_path / f"a.{suffix}"), grey.astype(np.uint16) * 257)
+    assert np.array_equal(
+        load_pixels(tmp_path / f"a.{suffix}", max_side), load_pixels(grey, max_side)
+    )
+
+
+def test_an_embedded_profile_is_applied(tmp_path):
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = srgb.replace(b"rXYZ", b"____").replace(b"bXYZ", b"rXYZ").replace(b"____", b"bXYZ")
+    assert (
+        distance(
+            load_pixels(save(tmp_path / "a.png", PICTURE, icc_profile=swapped)), PICTURE[..., ::-1]
+        )
+        < 1
+    )
+    for harmless in (srgb, b"not a profile"):
+        assert np.array_equal(
+            load_pixels(save(tmp_path / "b.png", PICTURE, icc_profile=harmless)), PICTURE
+        )
+
+
+@pytest.mark.parametrize("max_side", [0, 30])
+def test_hidden_pixels_never_count(tmp_path, max_side):
+    alpha = np.uint8(255) * (noise(*PICTURE.shape[:2])[..., :1] > 128)
+    expected = load_pixels(np.where(alpha, PICTURE, np.uint8(255)), max_side)
+    for hidden in (0, 99):
+        layered = np.dstack([np.where(alpha, PICTURE, np.uint8(hidden)), alpha])
+        assert np.array_equal(load_pixels(save(tmp_path / "a.png", layered), max_side), expected)
+        assert np.array_equal(load_pixels(layered, max_side), expected)
+
+
+@pytest.mark.parametrize(
+    ("depth", "color_type", "row", "chunks"),
+    [
+        (8, 3, b"\0\1", {"PLTE": b"\x09" * 3 + b"\x11" * 3, "tRNS": b"\0"}),
+        (8, 4, b"\x09\0\x11\xff", {}),
+        (8, 0, b"\x09\x11", {"tRNS": b"\0\x09"}),
+        (4, 0, b"\x51", {"tRNS": b"\0\x05"}),
+        (16, 0, b"\x09\x10\x11\x11", {"tRNS": b"\x09\x10"}),
+        (16, 2, b"\x09\x10" * 3 + b"\x11\x11" * 3, {"tRNS": b"\x09\x10" * 3}),
+    ],
+)
+def test_every_kind_of_png_transparency_becomes_white(tmp_path, depth, color_type, row, chunks):
+    (tmp_path / "a.png").write_bytes(png(2, 1, depth, color_type, [row], **chunks))
+    assert np.array_equal(load_pixels(tmp_path / "a.png"), as_color([[255, 17]]))
+
+
+def test_a_200_megapixel_jpeg_is_read_and_pillows_own_limit_is_left_alone(tmp_path):
+    limit = Image.MAX_IMAGE_PIXELS
+    path = save(tmp_path / "a.jpg", Image.new("L", (16320, 12240), 90))
+    assert np.array_equal(load_pixels(path, 256), as_color(np.full((192, 256), 90)))
+    assert limit == Image.MAX_IMAGE_PIXELS
+
+
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
+@pytest.mark.parametrize("side", [16001, 60000])
+def test_over_256_megapixels_is_refused_from_the_header(tmp_path, side):
+    (tmp_path / "a.png").write_bytes(png(side, side, 8, 0, [b""]))
+    with pytest.raises(featfw.UnreadableImageError, match="limit of 256 megapixels"):
+        load_pixels(tmp_path / "a.png", 256)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "tif", "bmp", "gif", "avif"])
+@pytest.mark.parametrize("max_side", [0, 20])
+def test_a_truncated_file_is_unreadable(tmp_path, suffix, max_side):
+    path = save(tmp_path / f"a.{suffix}", PICTURE)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
+    with pytest.raises(featfw.UnreadableImageError, match=rf"a\.{suffix}"):
+        load_pixels(path, max_side)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "reason"),
+    [
+        ("a.jpg", b"", "empty"),
+        ("a.jpg", b"<html>", "not a JPEG"),
+        ("a.jpg", b"\xff\x0a1234", "JPEG XL"),
+        ("a.jxl", b"1", "JPEG XL"),
+        ("a.NEF", b"1", "camera raw"),
+        ("a.jpg", b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n", "not a JPEG"),
+    ],
+)
+def test_the_reason_is_named(tmp_path, name, content, reason):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(featfw.UnreadableImageError, match=reason):
+        featfw.describe(tmp_path / name, "cld")
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        None,
+        noise() / 255,
+        noise() > 9,
+        noise().transpose(2, 0, 1),
+        noise()[:0],
+        noise()[0, 0],
+        [[1]],
+    ],
+)
+def test_a_wrong_array_is_told_what_is_accepted(wrong):
+    with pytest.raises((TypeError, ValueError), match="uint8 array of shape"):
+        featfw.describe(wrong, "cld")
+
+
+def test_describe_uses_every_pixel_and_leaves_the_array_writable():
+    pixels = noise(600, 700)
+    assert not np.array_equal(
+        featfw.describe(pixels, "lbp"), featfw.Extractor("lbp").transform([pixels])[0]
+    )
+    assert np.array_equal(
+        featfw.describe(pixels, "lbp"), featfw.Extractor("lbp", max_side=0).transform([pixels])[0]
+    )
+    assert pixels.flags.writeable
+
+
+@pytest.mark.parametrize("size", [(96, 72), (64, 48), (50, 31), (192, 100), (300, 200)])
+def test_resizing_agrees_with_opencv(size):
+    method = cv2.INTER_LINEAR if size[0] > 192 else cv2.INTER_AREA
+    expected = cv2.resize(PICTURE, size, interpolation=method)
+    assert np.abs(featfw.Image(PICTURE).resized(*size).pixels.astype(int) - expected).max() <= 1
+
+
+def test_a_view_is_computed_once_and_cannot_be_changed():
+    image = featfw.Image(PICTURE)
+    assert image.resized(20, 10).grey is image.resized(20, 10).grey
+    with pytest.raises(ValueError, match="read-only"):
+        image.planes[0] = 0
+
+
+def test_noise_hits_the_stated_share_of_pixels_and_blur_smooths_it():
+    flat = as_color(np.full((300, 300), 100))
+    noisy = featfw.Degradation(0.1).apply(flat, np.random.default_rng(0))
+    assert [np.mean(noisy == 0), np.mean(noisy == 255)] == pytest.approx([0.05, 0.05], abs=0.005)
+    assert featfw.Degradation(0.1, 1).apply(flat, np.random.default_rng(0)).std() < noisy.std() / 3
+
+
+def test_the_sample_photos_are_read_or_refused_with_a_reason(shared):
+    folders = shared / "data" / "formats", shared / "data" / "large"
+    assert [p.path.rpartition("/")[2] for p in featfw.predict(folders) if p.error] == [
+        "testorig12.jpg"
+    ]
+    upright, *others = (
+        load_pixels(path, 256) for path in sorted(folders[0].glob("orientation/*.jpg"))
+    )
+    assert max(distance(upright, other) for other in others) < 4

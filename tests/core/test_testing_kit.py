@@ -1,0 +1,205 @@
+"""For each law, a plugin that breaks it."""
+
+import itertools
+import threading
+
+import numpy as np
+import pytest
+from hypothesis import find
+from PIL import Image
+
+import featfw
+from featfw import Array, Block, Invariant, invariants, learned, testing
+from featfw.testing import LawViolationError, laws
+from helpers import write_registry
+
+COUNTER = itertools.count()
+
+
+class Mean(featfw.Descriptor):
+    def names(self):
+        return ["mean"]
+
+    def describe(self, image):
+        return [image.pixels.mean()]
+
+
+class Learner(Mean):
+    level: Array = learned()
+
+    def learn(self, images, seed):
+        self.level = np.array(1.0)
+
+
+class Same(featfw.Scaler):
+    def transform(self, features):
+        return features
+
+
+class Join(featfw.Fusion):
+    def fuse(self, blocks):
+        return [Block.join(blocks)]
+
+
+class Centroid(featfw.Classifier):
+    means: Array = learned()
+
+    def fit(self, data):
+        self.means = np.array(
+            [data.block.values[data.labels == k].mean(0) for k in range(data.n_classes)]
+        )
+
+    def scores(self, features):
+        return -featfw.squared_distances(features, self.means)
+
+
+def wrong(base, **members):
+    return type("Wrong", (base,), members)()
+
+
+def overwrite(_, image):
+    image.planes.flags.writeable = True
+    image.planes[:] = 7
+    return [0]
+
+
+def forgetful_fit(self, features):
+    self.offset = 1
+
+
+def scale_in_place(_, features):
+    features *= 2
+    return features
+
+
+def fit_with_jobs(self, data):
+    Centroid.fit(self, data)
+    self.means = self.means * data.jobs
+
+
+class Forgetful(Learner):
+    def learn(self, images, seed):
+        self.level, self.extra = np.array(1.0), 5
+
+    def describe(self, image):
+        return [getattr(self, "extra", 0)]
+
+
+def texture(_, image):
+    return [(image.pixels[..., 0].ravel() * np.arange(1, image.grey.size + 1)).sum()]
+
+
+EVERY_INVARIANT = [value for value in vars(invariants).values() if isinstance(value, Invariant)]
+CASES = [
+    ("one distinct name per value", wrong(Mean, names=lambda _: ["a", "a"])),
+    ("declared length", wrong(Mean, describe=lambda _, image: image.pixels[0, :2, 0])),
+    ("finite", wrong(Mean, describe=lambda _, image: [1 if image.pixels.any() else np.nan])),
+    ("declared range", wrong(Mean, value_range=(0, 254))),
+    ("deterministic", wrong(Mean, describe=lambda *_: [next(COUNTER)])),
+    ("input untouched", wrong(Mean, describe=overwrite)),
+    (
+        "independent of memory layout",
+        wrong(Mean, describe=lambda _, image: [image._pixels.strides[1]]),
+    ),
+    (
+        "independent of other threads",
+        wrong(Mean, describe=lambda *_: [threading.get_ident() % 9973]),
+    ),
+    ("same after save and restore", Forgetful()),
+    (
+        "learns the same from the same seed",
+        wrong(Learner, learn=lambda self, *_: setattr(self, "level", next(COUNTER))),
+    ),
+    *(
+        (f"ignores {i.name}", wrong(Mean, describe=texture, invariants=(i,)))
+        for i in EVERY_INVARIANT
+    ),
+    ("same shape", wrong(Same, transform=lambda _, x: x[:, 1:])),
+    ("finite", wrong(Same, transform=lambda _, x: np.where(np.ptp(x, axis=0) > 0, x, np.nan))),
+    ("deterministic", wrong(Same, transform=lambda _, x: x + next(COUNTER))),
+    ("input untouched", wrong(Same, transform=scale_in_place)),
+    ("each row on its own", wrong(Same, transform=lambda _, x: x - x.mean(axis=0))),
+    (
+        "same after save and restore",
+        wrong(Same, fit=forgetful_fit, transform=lambda self, x: x + self.offset),
+    ),
+    (
+        "one row per image",
+        wrong(Join, fuse=lambda _, blocks: [Block(np.vstack([blocks[0].values] * 2))]),
+    ),
+    ("follows consensus", wrong(Join, merge=lambda _, scores: -scores[0])),
+    (
+        "each row on its own",
+        wrong(Join, fuse=lambda _, b: [Block(b[0].values - b[0].values.mean(0))]),
+    ),
+    ("one score per class", wrong(Centroid, tune=lambda _, data: data.labels)),
+    ("labels agree with scores", wrong(Centroid, predict=lambda _, x: np.zeros(len(x), int))),
+    ("separates easy classes", wrong(Centroid, scores=lambda self, x: -Centroid.scores(self, x))),
+    ("independent of jobs", wrong(Centroid, fit=fit_with_jobs)),
+    (
+        "same after save and restore",
+        wrong(Centroid, get_state=lambda _: {"means": np.array([print])}),
+    ),
+]
+
+
+@pytest.mark.parametrize(("name", "plugin"), CASES, ids=[f"{p.kind}: {name}" for name, p in CASES])
+def test_the_law_can_fail(name, plugin):
+    (law,) = (law for law in laws(plugin) if law.name == name)
+    with pytest.raises(LawViolationError, match=f"breaks '{name}'"):
+        law.check()
+
+
+def test_every_law_has_a_wrong_plugin_above():
+    sound = Learner(), Same(), Join(), Centroid()
+    assert {law.name for plugin in sound for law in laws(plugin)} <= {name for name, _ in CASES}
+
+
+def test_the_check_functions_pass_sound_plugins_and_raise_for_wrong_ones():
+    checks = {
+        Learner: testing.check_descriptor,
+        Same: testing.check_scaler,
+        Join: testing.check_fusion,
+        Centroid: testing.check_classifier,
+    }
+    for plugin, check in checks.items():
+        check(plugin(), examples=10)
+        with pytest.raises(AssertionError):
+            check(next(p for _, p in CASES if p.kind == plugin.kind))
+
+
+def test_an_authors_invariant_honours_its_tolerance_and_precondition():
+    darker = Invariant("one level darker", lambda pixels, _: pixels - 1)
+    safe = darker.where("nothing is black", prepare=lambda pixels: np.maximum(pixels, 1))
+    laws(wrong(Mean, invariants=[safe.within(1.001)]))[-1].check()
+    for broken in (safe.within(0.9), darker.within(1.001)):
+        with pytest.raises(LawViolationError, match="'mean' went from"):
+            laws(wrong(Mean, invariants=[broken]))[-1].check()
+
+
+def test_a_precondition_that_nothing_meets_is_not_a_pass():
+    never = invariants.FLIPS.where("never", applies=lambda _: False)
+    with pytest.raises(LawViolationError, match="went untested"):
+        laws(wrong(Mean, invariants=[never]))[-1].check(examples=5)
+
+
+@pytest.mark.parametrize(
+    "wanted",
+    [
+        lambda p: p.shape == (1, 1, 3),
+        lambda p: p.shape[1] > 100 * p.shape[0],
+        lambda p: not p.flags.c_contiguous,
+        lambda p: not p.flags.writeable,
+        lambda p: p.std() > 9 and not np.ptp(p, axis=2).any(),
+    ],
+)
+def test_images_reach_the_awkward_cases(wanted):
+    assert find(testing.images(), wanted).dtype == np.uint8
+
+
+def test_plugins_check_fails_and_saves_the_shrunk_image(cli, tmp_path):
+    registry = write_registry(tmp_path, "return [np.inf if image.width >= 10 else 0]")
+    outcome = cli("plugins", "check", "mine", "--registry", registry)
+    assert outcome.code == 1
+    assert outcome.out.count("FAILED") == 1
+    assert Image.open(tmp_path / "mine-finite.png").size == (10, 1)

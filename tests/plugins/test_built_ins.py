@@ -1,0 +1,45 @@
+"""Every entry of registry.toml, through the public testing kit."""
+
+from importlib.util import find_spec
+
+import pytest
+
+import featfw
+from featfw.plugin.registry import BUILT_IN, Registry
+from featfw.testing import parametrize_with_laws
+from helpers import create
+
+ENTRIES = [
+    entry
+    for entry in Registry().entries
+    if entry.package == BUILT_IN and (entry.name not in ("dinov2", "deep") or find_spec("torch"))
+]
+PLUGINS = [entry.name for entry in ENTRIES if entry.kind != "preset"]
+VARIANTS = [
+    "csd:bins=32",
+    "scd:coefficients=256",
+    "cld:y=64:c=1",
+    "htd:fit=crop",
+    "sigma:region=foreground:color=paper",
+    "lbp:uniform=true:grid=3:scales=3",
+    "balanced:weights=3/1/0",
+]
+
+
+@parametrize_with_laws(PLUGINS + VARIANTS)
+def test_law(law):
+    law.check(examples=4 if law.plugin == "dinov2" or "foreground" in law.plugin else 15)
+
+
+@pytest.mark.parametrize(
+    "entry", [e for e in ENTRIES if e.kind == "descriptor"], ids=lambda e: e.name
+)
+def test_the_registry_gives_the_true_length(entry):
+    assert entry.offer.length == create(featfw.Descriptor, entry.name).length
+
+
+@pytest.mark.parametrize("preset", [entry.name for entry in ENTRIES if entry.kind == "preset"])
+def test_each_preset_runs_and_beats_chance_on_its_training_images(preset, own_scenes):
+    paths = sorted(own_scenes.glob("*/*"))
+    labels = [path.parent.name for path in paths]
+    assert featfw.ImageClassifier(preset).fit(paths, labels).score(paths, labels) > 0.7

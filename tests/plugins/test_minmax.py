@@ -1,0 +1,7 @@
+from sklearn.preprocessing import MinMaxScaler
+
+from helpers import assert_scales_like
+
+
+def test_minmax_equals_scikit_learns_and_a_constant_feature_becomes_zero():
+    assert_scales_like("minmax", MinMaxScaler())

@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from sklearn.model_selection import GridSearchCV, PredefinedSplit
+from sklearn.svm import SVC
+
+import featfw
+from featfw_plugins.maths.search import FULL_CS, FULL_GAMMAS
+from helpers import assert_margins_like, blobs, create, trained, training_set
+
+
+@pytest.mark.parametrize("counts", [(50, 90), (60, 30, 40, 50)])
+def test_fixed_settings_give_libsvms_own_margins(counts):
+    assert_margins_like("svm-rbf:c=4:gamma=0.1", SVC(C=4, gamma=0.1), counts)
+
+
+def test_the_full_grid_finds_the_accuracy_that_grid_search_finds():
+    data = training_set(*blobs((50, 50), separation=1.5))
+    svm = create(featfw.Classifier, "svm-rbf:grid=full")
+    accuracy = np.mean(svm.tune(data).argmax(axis=1) == data.labels)
+    grid = {"C": FULL_CS, "gamma": FULL_GAMMAS}
+    reference = GridSearchCV(SVC(), grid, cv=PredefinedSplit(data.folds))
+    assert accuracy == pytest.approx(reference.fit(data.block.values, data.labels).best_score_)
+
+
+def test_95_to_5_does_not_end_in_always_answering_the_majority():
+    test, labels = blobs((300, 300), separation=1.5, seed=1)
+    predicted = trained("svm-rbf", *blobs((380, 20), separation=1.5)).predict(test)
+    assert np.mean(predicted[labels == 1] == 1) > 0.65
+
+
+def test_more_rows_than_one_matrix_takes_are_trained_in_parts():
+    train, (test, _) = blobs((400, 400, 3)), blobs((300, 300), seed=1)
+    whole = trained("svm-rbf:c=1:gamma=0.05", *train).predict(test)
+    parts = trained("svm-rbf:c=1:gamma=0.05:rows=200", *train).predict(test)
+    assert 0.93 < np.mean(whole == parts) < 1
+
+
+def test_identical_rows_do_not_break_the_search():
+    features, labels = np.ones((20, 3), np.float32), np.arange(20) % 2
+    assert np.isfinite(trained("svm-rbf", features, labels).scores(features)).all()
