@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from featfw import describe
 from featfw.testing import strategies
 from featfw_plugins.descriptors.csd import _count_windows, _quantise
+from featfw_plugins.maths.mpeg7 import _hue_terms
 from helpers import assert_conforms, both_sources, every_color, hue_numerator
 
 
@@ -27,7 +28,7 @@ def test_a_flat_image_fills_exactly_one_bin(pixels, bins):
     assert sorted(describe(pixels, f"csd:bins={bins}")) == [0] * (bins - 1) + [255]
 
 
-@given(strategies.blocks(strategies.sizes(8, 150)))
+@given(strategies.blocks(strategies.sizes(8, 300)))
 def test_the_bitwise_count_equals_looking_in_every_window(pixels):
     colors, counts = pixels[..., 0].copy(), np.zeros(256, np.int64)
     _count_windows(colors, counts)
@@ -47,5 +48,5 @@ def test_float_arithmetic_bins_all_16_million_colours_as_integers_would():
         bound, levels = bounds[part], sums[part]
         level = np.minimum(levels - 1, (2 * total - bound) * levels // (2 * (255 - bound)))
         colors = np.empty(planes.shape[1], np.uint8)
-        _quantise(planes, colors)
+        _quantise(_hue_terms(planes), colors)
         assert np.array_equal(colors, firsts[part] + degrees * hues[part] // 360 * levels + level)

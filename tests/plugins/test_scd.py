@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from featfw import describe
 from featfw.testing import images
 from featfw_plugins.descriptors.scd import _histogram
+from featfw_plugins.maths.mpeg7 import _hue_terms
 from helpers import assert_conforms, both_sources, every_color, hue_numerator
 
 
@@ -33,4 +34,4 @@ def test_float_arithmetic_bins_all_16_million_colours_as_integers_would():
         hue = 255 * numerator // np.maximum(6 * spread, 1)
         row = 4 * (value // 64) + 255 * spread // np.maximum(value, 1) // 64
         expected = np.bincount(16 * row + hue // 16, minlength=256)
-        assert np.array_equal(_histogram(planes).sum(axis=0), expected)
+        assert np.array_equal(_histogram(_hue_terms(planes)).sum(axis=0), expected)

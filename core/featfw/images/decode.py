@@ -74,11 +74,10 @@ def read_file(path: str | os.PathLike[str]) -> bytes:
         raise UnreadableImageError(f"{name} is not supported; convert it to JPEG or PNG")
     try:
         with open(path, "rb", buffering=0) as file:  # noqa: PTH123
-            content = file.read(_CHECK_HEADER_FIRST_BYTES)
-            if len(content) == _CHECK_HEADER_FIRST_BYTES:
+            if os.fstat(file.fileno()).st_size > _CHECK_HEADER_FIRST_BYTES:
                 with _reasons(), pillow_limits, Path(path).open("rb") as stream:
                     _open(stream)
-            return content + file.read()
+            return file.read()
     except OSError as error:
         raise UnreadableImageError(error.strerror or str(error)) from error
 

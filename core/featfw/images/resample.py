@@ -39,7 +39,7 @@ def _taps(old: int, new: int) -> tuple[Array, Array]:
     return positions.clip(0, old - 1).astype(np.uint32), weights.astype(np.float32)
 
 
-@kernel()
+@kernel(brief=True)
 def _halve(planes: Array, resized: Array) -> None:
     for channel in range(resized.shape[0]):
         for y in range(resized.shape[1]):

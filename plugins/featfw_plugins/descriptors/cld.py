@@ -81,7 +81,7 @@ def _block_means(planes: Array) -> Array:
     return means
 
 
-@kernel()
+@kernel(brief=True)
 def _encode(means: Array, luma_count: int, chroma_count: int, values: Array) -> None:
     done = 0
     for channel in range(3):

@@ -2,7 +2,7 @@
 
 import math
 from functools import cache
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -21,7 +21,8 @@ _LEVELS: dict[int, list[tuple[int, int] | None]] = {
 }
 _PIECE_STARTS = np.array([0, 1e-12, 0.037, 0.08, 0.195, 0.32, 1])
 _PIECE_LEVELS = np.array([1, 25, 20, 35, 35, 140])
-_TILE_ROWS, _TILE_COLUMNS = 64, 64
+_TILE_ROWS, _TILE_COLUMNS = 64, 256
+_CHUNK = 2048
 
 
 class ColorStructure(Descriptor):
@@ -46,7 +47,7 @@ class ColorStructure(Descriptor):
     def describe(self, image: Image) -> Array:
         samples = at_least(_subsample(image), WINDOW)
         colors = np.empty((samples.height, samples.width), np.uint8)
-        _quantise(samples.planes.reshape(3, -1), colors.reshape(-1))
+        _quantise(samples.view(hue_terms), colors.reshape(-1))
         counts = np.zeros(256, np.int64)
         _count_windows(colors, counts)
         windows = (samples.height - WINDOW + 1) * (samples.width - WINDOW + 1)
@@ -78,26 +79,32 @@ def _merged_bins(bins: int) -> Array:
 
 
 @kernel(fastmath=True)
-def _quantise(planes: Array, colors: Array) -> None:
-    """Give each pixel its bin of 256. Adding a half before each division makes its floor exact."""
-    red, green, blue = planes[0], planes[1], planes[2]
+def _quantise(terms: Array, colors: Array) -> None:
+    """Give each pixel its bin of 256, in three loops so that each vectorises at its own width.
+
+    The quarter added before each division makes its floor exact.
+    """
+    short: Any = np.int16
     f = np.float32
-    for i in range(len(colors)):
-        largest, spread, numerator = hue_terms(f(red[i]), f(green[i]), f(blue[i]))
-        degrees = np.floor((f(120) * numerator + spread + f(0.5)) / max(spread + spread, f(1)))
-        degrees = f(0) if degrees == f(360) else degrees
-        total = np.floor(largest - f(0.5) * spread + f(0.5))
-
-        bound, first = (f(110), f(0)) if spread >= f(110) else (f(60), f(64))
-        bound, first = (bound, first) if spread >= f(60) else (f(20), f(128))
-        bound, first = (bound, first) if spread >= f(20) else (f(6), f(192))
-        bound, first = (bound, first) if spread >= f(6) else (f(0), f(224))
-        hues, sums = (f(16), f(4)) if spread >= f(20) else (f(4), f(8))
-        hues, sums = (hues, sums) if spread >= f(6) else (f(1), f(32))
-
-        hue_index = np.floor((degrees * hues + f(0.5)) * f(1 / 360))
-        sum_index = ((total + total - bound) * sums + f(0.5)) / (f(510) - bound - bound)
-        colors[i] = np.int32(first + hue_index * sums + min(np.floor(sum_index), sums - f(1)))
+    bounds, levels, degrees = np.empty(_CHUNK, short), np.empty(_CHUNK, short), np.empty(_CHUNK, short)
+    for start in range(0, len(colors), _CHUNK):
+        out = colors[start : start + _CHUNK]
+        largest, spreads, numerators = terms[0, start:], terms[1, start:], terms[2, start:]
+        for i in range(len(out)):
+            d = spreads[i]
+            low = short(20) if d >= 20 else short(6) if d >= 6 else short(0)
+            bounds[i] = short(110) if d >= 110 else short(60) if d >= 60 else low
+            levels[i] = ((2 * largest[i] - d + 1) & -2) - bounds[i]  # Twice the Sum, less the bound.
+        for i in range(len(out)):
+            angle = (f(60) * f(numerators[i]) + f(0.25)) / max(f(spreads[i]), f(1))
+            degrees[i] = np.int32(angle + f(0.5))
+            levels[i] = np.int32((f(16) * f(levels[i]) + f(0.25)) / (f(255) - f(bounds[i])))
+        for i in range(len(out)):  # From 16 hues and 32 sums to each subspace's own levels.
+            hue = short(np.uint16(2 * degrees[i]) // np.uint16(45)) & 15
+            d, level = spreads[i], min(levels[i], short(31))
+            first = short(0) if d >= 110 else short(64) if d >= 60 else short(128)
+            faint = np.uint8(192 + (hue >> 2) * 8 + (level >> 2)) if d >= 6 else np.uint8(224 + level)
+            out[i] = np.uint8(first + hue * 4 + (level >> 3)) if d >= 20 else faint
 
 
 @kernel()
@@ -105,12 +112,10 @@ def _count_windows(colors: Array, counts: Array) -> None:
     """Count for each colour the windows that hold it, a tile of windows at a time.
 
     In a tile, bit y of `words[color, x]` says that column x has the colour within the 8 rows from
-    y. The OR of 8 neighbouring words then has one bit for each window that holds the colour. Only
-    the few colours that a tile has are visited.
+    y. The OR of 8 neighbouring words then has one bit for each window that holds the colour.
     """
     rows, columns = colors.shape[0] - WINDOW + 1, colors.shape[1] - WINDOW + 1
-    words = np.zeros((256, _TILE_COLUMNS + WINDOW), np.uint64)
-    present = np.zeros(256, np.uint8)
+    words = np.zeros((256, min(columns, _TILE_COLUMNS) + WINDOW), np.uint64)
     for top in range(0, rows, _TILE_ROWS):
         height = min(_TILE_ROWS, rows - top)
         for left in range(0, columns, _TILE_COLUMNS):
@@ -120,14 +125,12 @@ def _count_windows(colors: Array, counts: Array) -> None:
                 windows = np.uint64(((1 << (last - first + 1)) - 1) << first)
                 line = colors[top + y, left : left + width + WINDOW - 1]
                 for x in range(len(line)):
-                    color = line[x]
-                    words[color, x] |= windows
-                    present[color] = 1
+                    words[line[x], x] |= windows
             for color in range(256):
-                if present[color]:
-                    present[color] = 0
-                    row = words[color]
-                    total = np.uint64(0)
+                row, anywhere, total = words[color], np.uint64(0), np.uint64(0)
+                for x in range(len(row)):
+                    anywhere |= row[x]
+                if anywhere:
                     for x in range(width):
                         near = row[x] | row[x + 1] | row[x + 2] | row[x + 3]
                         total += _set_bits(near | row[x + 4] | row[x + 5] | row[x + 6] | row[x + 7])
@@ -145,7 +148,7 @@ def _set_bits(word: np.uint64) -> np.uint64:
     return (((word + (word >> u(4))) & u(0x0F0F0F0F0F0F0F0F)) * u(0x0101010101010101)) >> u(56)
 
 
-@kernel()
+@kernel(brief=True)
 def _encode(counts: Array, windows: int, merged_bins: Array, values: Array) -> None:
     for color in range(256):
         values[merged_bins[color]] += counts[color]

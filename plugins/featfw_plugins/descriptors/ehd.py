@@ -45,7 +45,7 @@ def _count_edges(planes: Array, half: int) -> Array:
     side, across = 2 * half, width // (2 * half)
     counts = np.zeros((16, len(EDGES) + 1), np.int64)
     columns = np.empty(width, np.uint32)
-    means = np.empty((4, across))
+    sums = np.empty((4, across))  # In place of means, so that ties are exact.
     kinds = np.empty(across, np.int64)
     for top in range(0, height - side + 1, side):
         for lower in range(2):
@@ -59,9 +59,9 @@ def _count_edges(planes: Array, half: int) -> Array:
                 total = 0
                 for x in range(half):
                     total += columns[np.uint64(quadrant * half + x)]
-                means[2 * lower + (quadrant & 1), quadrant >> 1] = total / (half * half)
+                sums[2 * lower + (quadrant & 1), quadrant >> 1] = total
         for block in range(across):
-            p, q, r, s = means[0, block], means[1, block], means[2, block], means[3, block]
+            p, q, r, s = sums[0, block], sums[1, block], sums[2, block], sums[3, block]
             best, kind = abs(p + r - q - s), 0
             strength = abs(p + q - r - s)
             best, kind = (strength, 1) if strength > best else (best, kind)
@@ -71,14 +71,14 @@ def _count_edges(planes: Array, half: int) -> Array:
             best, kind = (strength, 3) if strength > best else (best, kind)
             strength = 2 * abs(p - q - r + s)
             best, kind = (strength, 4) if strength > best else (best, kind)
-            kinds[block] = kind if best >= _THRESHOLD else len(EDGES)
+            kinds[block] = kind if best >= _THRESHOLD * half * half else len(EDGES)
         band = 4 * (4 * top // height)
         for block in range(across):
             counts[band + 4 * block * side // width, kinds[block]] += 1
     return counts
 
 
-@kernel()
+@kernel(brief=True)
 def _encode(counts: Array) -> Array:
     values = np.zeros(16 * len(EDGES), np.int64)
     for region in range(16):

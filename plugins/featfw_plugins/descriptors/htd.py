@@ -90,7 +90,7 @@ def _polar_power(spectrum: Array, cells: Array, offsets: Array) -> Array:
     return power
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=True, brief=True)
 def _encode(grey: Array, power: Array, radial: Array, angular: Array) -> Array:
     total = squares = 0
     for y in range(SIDE):

@@ -1,6 +1,6 @@
 """MPEG-7 scalable colour: a Haar-transformed histogram in HSV."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -30,7 +30,7 @@ class ScalableColor(Descriptor):
         return [f"haar{index}" for index in range(self.coefficients)]
 
     def describe(self, image: Image) -> Array:
-        counts = _histogram(image.planes.reshape(3, -1))
+        counts = _histogram(image.view(hue_terms))
         values = np.empty(self.coefficients, np.int64)
         _encode(counts, image.width * image.height, _HAAR_STEPS, _READ_ORDER, values)
         return values
@@ -69,35 +69,33 @@ _HAAR_STEPS, _READ_ORDER = _haar_plan()
 
 
 @kernel(fastmath=True)
-def _histogram(planes: Array) -> Array:
+def _histogram(terms: Array) -> Array:
     """Return four partial histograms, so that a run of one colour does not wait on one counter."""
-    counts = np.empty((4, 256), np.uint32)
-    for i in range(counts.size):
-        counts[i >> 8, i & 255] = 0
-    cells = np.empty(_CHUNK, np.uint8)
-    one, half = np.float32(1), np.float32(0.5)
-    for start in range(0, planes.shape[1], _CHUNK):
-        red = planes[0, start : start + _CHUNK]
-        green, blue = planes[1, start:], planes[2, start:]
-        for i in range(len(red)):
-            r, g, b = np.float32(red[i]), np.float32(green[i]), np.float32(blue[i])
-            value, spread, numerator = hue_terms(r, g, b)
-            turn = np.float32(6) * spread
-            numerator = turn if numerator == 0 else numerator  # Pure reds end the hue circle.
-            # The half keeps an exact quotient from being rounded to just under a whole number.
-            hue = (np.float32(255) * numerator + half) / (np.float32(16) * max(turn, one))
-            saturation = (np.float32(255) * spread + half) / (np.float32(64) * max(value, one))
-            cells[i] = (np.int32(value) & 192) | (np.int32(saturation) << 4) | np.int32(hue)
-        whole = len(red) // 4
+    short: Any = np.int16
+    word: Any = np.uint16
+    f = np.float32
+    counts, cells = np.zeros((4, 256), np.uint32), np.empty(_CHUNK, np.uint8)
+    for start in range(0, terms.shape[1], _CHUNK):
+        values, spreads, numerators = terms[0, start : start + _CHUNK], terms[1, start:], terms[2, start:]
+        for i in range(len(values)):
+            # 255n // 6d // 16. The addend keeps an exact quotient from rounding to just under it.
+            turns = (f(255 / 96) * f(numerators[i]) + f(1 / 192)) / f(max(spreads[i], short(1)))
+            pure_red = (numerators[i] == 0) & (spreads[i] > 0)  # These end the hue circle.
+            hue = short(15) if pure_red else short(np.int32(turns))
+            scaled, value = word(255 * spreads[i]), max(word(values[i]), word(1))
+            saturation = short(scaled >= word(64 * value)) + short(scaled >= word(128 * value))
+            saturation += short(scaled >= word(192 * value))
+            cells[i] = (values[i] & 192) | (saturation << 4) | hue
+        whole = len(values) // 4
         for i in range(whole):
             for part in range(4):
                 counts[part, cells[4 * i + part]] += 1
-        for i in range(4 * whole, len(red)):
+        for i in range(4 * whole, len(values)):
             counts[0, cells[i]] += 1
     return counts
 
 
-@kernel()
+@kernel(brief=True)
 def _encode(counts: Array, pixels: int, steps: Array, order: Array, values: Array) -> None:
     cells = np.empty(256, np.int64)
     for i in range(256):

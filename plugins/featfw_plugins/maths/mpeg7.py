@@ -23,15 +23,22 @@ def at_least(image: Image, side: int) -> Image:
     return image.resized(max(image.width, side), max(image.height, side))
 
 
-@kernel(inline=True)
-def hue_terms(red: Any, green: Any, blue: Any) -> tuple[Any, Any, Any]:
-    """Return a pixel's largest channel, its spread d, and n, where the hue is n / 6d of a turn.
+def hue_terms(image: Image) -> Array:
+    """Return 3×N int16: each pixel's largest channel, its spread d, and n. Hue is n / 6d turns."""
+    return _hue_terms(image.planes.reshape(3, -1))
 
-    All are small whole numbers in float32, which is exact and vectorises with its divisions.
-    """
-    largest = max(red, green, blue)
-    spread = largest - min(red, green, blue)
-    twice = spread + spread
-    from_green = twice + blue - red if green == largest else twice + twice + red - green
-    numerator = green - blue if red == largest else from_green
-    return largest, spread, numerator + (twice + twice + twice) if numerator < 0 else numerator
+
+@kernel()
+def _hue_terms(planes: Array) -> Array:
+    """The casts keep every step in 16 bits, where twice as many pixels fit in a register."""
+    short: Any = np.int16
+    terms = np.empty(planes.shape, np.int16)
+    red, green, blue = planes[0], planes[1], planes[2]
+    largest, spreads, numerators = terms[0], terms[1], terms[2]
+    for i in range(len(red)):
+        r, g, b = short(red[i]), short(green[i]), short(blue[i])
+        top = max(r, g, b)
+        d = short(top - min(r, g, b))
+        n = short(g - b) if r == top else short(2 * d + b - r) if g == top else short(4 * d + r - g)
+        largest[i], spreads[i], numerators[i] = top, d, short(n + 6 * d) if n < 0 else n
+    return terms
