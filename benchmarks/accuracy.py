@@ -29,7 +29,9 @@ if __name__ == "__main__":
     print_machine()
     print_heading("Pipeline", *(f"`{name}`" for name in SETS), "ms per image")
     for preset, parts, targets in PIPELINES:
-        if (options.only and preset not in options.only) or (preset == "deep" and not find_spec("torch")):
+        if (options.only and preset not in options.only) or (
+            preset == "deep" and not find_spec("torch")
+        ):
             continue
         pipeline = featfw.Pipeline.choose(preset, **parts)
         runtime = featfw.Runtime(cache=True)
@@ -37,6 +39,12 @@ if __name__ == "__main__":
         cells = []
         for result, target in zip(results, targets, strict=True):
             percent = 100 * result.accuracy
-            verdict = "" if target is None else f" (≥ {target})" if percent >= target else f" (**< {target}**)"
+            verdict = (
+                ""
+                if target is None
+                else f" (≥ {target})"
+                if percent >= target
+                else f" (**< {target}**)"
+            )
             cells.append(f"{percent:.1f}{verdict}")
         print_row(f"`{pipeline.label}`", *cells, f"{results[0].ms_per_image:.2g}")

@@ -40,7 +40,9 @@ def large(options):
         used = usage([sys.executable, __file__, spec, count, result])
         seconds, accuracy = json.loads(result.read_text())
         detail = f"{seconds:.0f} s; {accuracy:.1%} right"
-        print_target(f"`{spec}` on {count:,} vectors", used.megabytes, " MB", most=2000, detail=detail)
+        print_target(
+            f"`{spec}` on {count:,} vectors", used.megabytes, " MB", most=2000, detail=detail
+        )
     print_target("The time of the last", seconds, " s", most=60)
 
 

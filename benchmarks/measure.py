@@ -114,7 +114,11 @@ def distinct_copies(files, count, folder, classes=2):
     """Fill class folders with copies that differ in a trailing tag, so that no cache helps."""
     for number in range(count):
         source = Path(files[number % len(files)])
-        target = folder / f"class{number % len(files) * classes // len(files)}" / f"{number}{source.suffix}"
+        target = (
+            folder
+            / f"class{number % len(files) * classes // len(files)}"
+            / f"{number}{source.suffix}"
+        )
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_bytes(source.read_bytes() + b"\0\0\0\x10free" + number.to_bytes(8))
     return folder

@@ -37,10 +37,18 @@ def mpeg7(options):
     files = standard_jpegs(options.data, 200, options.scratch)
     cost, detail = in_decodes(files, partial(featfw.describe, descriptors=",".join(REFERENCE)))
     speed_up = f"{sum(REFERENCE.values()) / cost:.0f}× mpeg7fex"
-    print_target("The five MPEG-7 descriptors", cost, " decodes", most=1.6, detail=f"{speed_up}; {detail}")
+    print_target(
+        "The five MPEG-7 descriptors", cost, " decodes", most=1.6, detail=f"{speed_up}; {detail}"
+    )
     for name, reference in REFERENCE.items():
         cost, detail = in_decodes(files, partial(featfw.describe, descriptors=name))
-        print_target(f"`{name}` against mpeg7fex", (reference + CONVERSION) / cost, "×", least=3, detail=detail)
+        print_target(
+            f"`{name}` against mpeg7fex",
+            (reference + CONVERSION) / cost,
+            "×",
+            least=3,
+            detail=detail,
+        )
 
 
 @threadpool_limits.wrap(1)
@@ -69,13 +77,37 @@ def peers(options):
         cv2.grabCut(image, mask, (13, 13, 230, 230), None, None, 5, cv2.GC_INIT_WITH_RECT)
 
     contests = [
-        ("`lbp` against scikit-image", 20, 5, describer(pixels, specs="lbp"), (lambda grey: local_binary_pattern(grey, 8, 1), greys)),
-        ("Dense SIFT against OpenCV", 3, 5, lambda image: dense_sift(featfw.Image(image), 256, 4), (lambda grey: sift.compute(grey, grid), greys)),
-        ("`sigma:region=foreground` against `cv2.grabCut`", 10, 2, describer(pixels, specs="sigma:region=foreground"), (grabcut, pixels)),
+        (
+            "`lbp` against scikit-image",
+            20,
+            5,
+            describer(pixels, specs="lbp"),
+            (lambda grey: local_binary_pattern(grey, 8, 1), greys),
+        ),
+        (
+            "Dense SIFT against OpenCV",
+            3,
+            5,
+            lambda image: dense_sift(featfw.Image(image), 256, 4),
+            (lambda grey: sift.compute(grey, grid), greys),
+        ),
+        (
+            "`sigma:region=foreground` against `cv2.grabCut`",
+            10,
+            2,
+            describer(pixels, specs="sigma:region=foreground"),
+            (grabcut, pixels),
+        ),
     ]
     for work, least, rounds, ours, peer in contests:
         mine, theirs = best_times((ours, pixels), peer, rounds=rounds)
-        print_target(work, theirs / mine, "×", least=least, detail=f"{1000 * mine:.2f} ms; {1000 * theirs:.1f} ms")
+        print_target(
+            work,
+            theirs / mine,
+            "×",
+            least=least,
+            detail=f"{1000 * mine:.2f} ms; {1000 * theirs:.1f} ms",
+        )
 
 
 def draft_decode(file):
@@ -85,14 +117,29 @@ def draft_decode(file):
 
 
 def camera(options):
-    files = [f for f in sample_files(options.camera or options.data, 8) if f.lower().endswith((".jpg", ".jpeg"))]
+    files = [
+        f
+        for f in sample_files(options.camera or options.data, 8)
+        if f.lower().endswith((".jpg", ".jpeg"))
+    ]
     files = [file for file in files if np.prod(Image.open(file).size) > 2e6]
     if not files:
         files = [options.scratch / "camera.jpg"]
         small = Image.open(standard_jpegs(options.data, 1, options.scratch)[0])
         Image.fromarray(np.tile(small.convert("RGB"), (12, 16, 1))).save(files[0], quality=90)
     extractor = featfw.Extractor("csd,cld,htd,ehd", n_jobs=1).fit([])
-    times = np.array([best_times((extractor.transform, [[f] * 5]), (draft_decode, [f] * 5)) for f in files])
+    times = np.array(
+        [best_times((extractor.transform, [[f] * 5]), (draft_decode, [f] * 5)) for f in files]
+    )
     ours, draft = times[:, 0] / 5, times[:, 1]
-    each = ", ".join(f"{a / b:.2f} at {np.prod(Image.open(f).size) / 1e6:.0f} MP" for a, b, f in zip(ours, draft, files, strict=True))
-    print_target("Camera JPEGs to `paper-mpeg7` features", ours.sum() / draft.sum(), "× `draft`", most=1.2, detail=each)
+    each = ", ".join(
+        f"{a / b:.2f} at {np.prod(Image.open(f).size) / 1e6:.0f} MP"
+        for a, b, f in zip(ours, draft, files, strict=True)
+    )
+    print_target(
+        "Camera JPEGs to `paper-mpeg7` features",
+        ours.sum() / draft.sum(),
+        "× `draft`",
+        most=1.2,
+        detail=each,
+    )

@@ -11,7 +11,19 @@ from whole_commands import cache_cost, compare, cores, run, start_up, ten_times
 
 GROUPS = {
     group.__name__: group
-    for group in (mpeg7, scene, peers, camera, run, compare, cores, cache_cost, start_up, ten_times, large)
+    for group in (
+        mpeg7,
+        scene,
+        peers,
+        camera,
+        run,
+        compare,
+        cores,
+        cache_cost,
+        start_up,
+        ten_times,
+        large,
+    )
 }
 
 if __name__ == "__main__":

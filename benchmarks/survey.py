@@ -36,7 +36,9 @@ def descriptors(files):
     sized = [np.asarray(Image.fromarray(pixels[0]).resize(size)) for size in SIZES]
     for name in names("descriptor"):
         describe = describer(pixels, specs=name)
-        print_row(f"`{name}`", *(f"{1000 * t:.2f}" for t in best_times(*((describe, [p]) for p in sized))))
+        print_row(
+            f"`{name}`", *(f"{1000 * t:.2f}" for t in best_times(*((describe, [p]) for p in sized)))
+        )
 
 
 def classifiers(files):
@@ -46,7 +48,10 @@ def classifiers(files):
         cells = []
         for count, classes in cases:
             chosen = [files[n * len(files) // count] for n in range(count)]
-            classifier, start = featfw.ImageClassifier("paper-mpeg7", classifier=name), time.perf_counter()
+            classifier, start = (
+                featfw.ImageClassifier("paper-mpeg7", classifier=name),
+                time.perf_counter(),
+            )
             classifier.fit(chosen, np.arange(count) * classes // count)
             cells.append(f"{time.perf_counter() - start:.1f}")
         print_row(f"`{name}`", *cells)
@@ -57,21 +62,38 @@ def commands(files, camera, scratch):
     pngs = [scratch / f"{n}.png" for n in range(50)]
     for file, png in zip(files[:: max(1, len(files) // 50)], pngs, strict=False):
         Image.fromarray(load_pixels(file)).resize((1023, 767)).save(png)
-    sets = {"1 photo": files[0], "50 PNGs": distinct_copies([p for p in pngs if p.exists()], 50, scratch / "png")}
+    sets = {
+        "1 photo": files[0],
+        "50 PNGs": distinct_copies([p for p in pngs if p.exists()], 50, scratch / "png"),
+    }
     for suffix in (".jpg", ".heic"):
         if large := [file for file in camera if file.lower().endswith(suffix)]:
             sets[f"20 camera {suffix}"] = distinct_copies(large, 20, scratch / suffix[1:])
     jobs = {f"`predict`, {name}": ["predict", path] for name, path in sets.items()}
     for count, classes in ((50, 2), (1500, 2), (1500, 50)):
-        folder = distinct_copies(files[:: max(1, len(files) // count)][:count], count, scratch / f"{count}-{classes}", classes)
+        folder = distinct_copies(
+            files[:: max(1, len(files) // count)][:count],
+            count,
+            scratch / f"{count}-{classes}",
+            classes,
+        )
         jobs[f"`run`, {count} images, {classes} classes"] = ["run", folder]
     jobs["`train`, 1500 images, 50 classes"] = ["train", folder, "--output", scratch / "m"]
     jobs["`predict` of those with that model"] = ["predict", folder, "--model", scratch / "m"]
-    jobs["`extract` of those to CSV"] = ["extract", folder, "--descriptors", "csd,covariance", "--output", scratch / "a.csv"]
+    jobs["`extract` of those to CSV"] = [
+        "extract",
+        folder,
+        "--descriptors",
+        "csd,covariance",
+        "--output",
+        scratch / "a.csv",
+    ]
     for name, words in jobs.items():
         with tempfile.TemporaryDirectory() as cache:
             runs = [usage([*FEATFW, *words, "--jobs", 1])]
-            runs += [usage([*FEATFW, *words, "--jobs", 2], FEATFW_CACHE_DIR=cache) for _ in range(2)]
+            runs += [
+                usage([*FEATFW, *words, "--jobs", 2], FEATFW_CACHE_DIR=cache) for _ in range(2)
+            ]
         print_row(name, *(f"{run.seconds:.1f}" for run in runs), f"{runs[1].megabytes:.0f}")
 
 

@@ -48,7 +48,9 @@ def in_grid_searches(options, work, words, most, rounds):
 
 
 def run(options):
-    used = in_grid_searches(options, f"`run --descriptors {PAPER}`", ["run", "--descriptors", PAPER], 0.2, 4)
+    used = in_grid_searches(
+        options, f"`run --descriptors {PAPER}`", ["run", "--descriptors", PAPER], 0.2, 4
+    )
     print_target("Its peak memory", used.megabytes, " MB", most=600)
 
 
@@ -67,14 +69,30 @@ def cores(options):
             extractor.set_params(n_jobs=jobs).transform(files[:count])
 
         one, two = best_times((extract, [1]), (extract, [2]))
-        print_target(f"Two cores against one, `{preset}`", one / two, "×", least=1.8, detail=f"{one:.2f} s; {two:.2f} s")
+        print_target(
+            f"Two cores against one, `{preset}`",
+            one / two,
+            "×",
+            least=1.8,
+            detail=f"{one:.2f} s; {two:.2f} s",
+        )
 
 
 def cache_cost(options):
-    words = [*FEATFW, "extract", options.data, "--descriptors", PAPER, "--output", options.scratch / "a.npz"]
+    words = [
+        *FEATFW,
+        "extract",
+        options.data,
+        "--descriptors",
+        PAPER,
+        "--output",
+        options.scratch / "a.npz",
+    ]
     empty, without = best_usages(words, [*words, "--no-cache"], rounds=5)
     detail = f"{empty.seconds:.2f} s; {without.seconds:.2f} s"
-    print_target("An empty cache against none", empty.seconds / without.seconds, "×", most=1.1, detail=detail)
+    print_target(
+        "An empty cache against none", empty.seconds / without.seconds, "×", most=1.1, detail=detail
+    )
 
 
 def start_up(options):
@@ -84,10 +102,20 @@ def start_up(options):
         ("`featfw plugins list`", ["plugins", "list"], "typer, rich.console", 3),
         ("`featfw predict` of one photo", ["predict", photo], "sklearn.svm", 1.5),
     ]:
-        ours, base = best_usages([*FEATFW, *words], [sys.executable, "-c", f"import {imports}"], rounds=7)
+        ours, base = best_usages(
+            [*FEATFW, *words], [sys.executable, "-c", f"import {imports}"], rounds=7
+        )
         detail = f"{ours.seconds:.2f} s; `import {imports}` {base.seconds:.2f} s"
         print_target(name, ours.seconds / base.seconds, "×", most=most, detail=detail)
-    words = [*FEATFW, "extract", photo, "--descriptors", FIVE, "--output", options.scratch / "a.npz"]
+    words = [
+        *FEATFW,
+        "extract",
+        photo,
+        "--descriptors",
+        FIVE,
+        "--output",
+        options.scratch / "a.npz",
+    ]
     first = usage(words, NUMBA_CACHE_DIR=str(options.scratch / "kernels"))
     print_target("A first run, compiling the MPEG-7 set", first.seconds, " s", most=15)
 
@@ -96,6 +124,14 @@ def ten_times(options):
     files = standard_jpegs(options.data, 1000, options.scratch)
     folders = [distinct_copies(files, n, options.scratch / f"{n}") for n in (3000, 30_000)]
     for words, output in ((["extract", "--descriptors", PAPER], "a.npz"), (["predict"], "a.csv")):
-        few, many = (usage([*FEATFW, *words, f, "--output", options.scratch / output]) for f in folders)
-        detail = f"{few.seconds:.1f} s and {few.megabytes:.0f} MB; {many.seconds:.1f} s and {many.megabytes:.0f} MB"
-        print_target(f"`{words[0]}` of 30,000 against 3,000", many.seconds / few.seconds, "×", most=11, detail=detail)
+        few, many = (
+            usage([*FEATFW, *words, f, "--output", options.scratch / output]) for f in folders
+        )
+        detail = "; ".join(f"{u.seconds:.1f} s and {u.megabytes:.0f} MB" for u in (few, many))
+        print_target(
+            f"`{words[0]}` of 30,000 against 3,000",
+            many.seconds / few.seconds,
+            "×",
+            most=11,
+            detail=detail,
+        )

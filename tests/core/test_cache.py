@@ -1,7 +1,9 @@
 import os
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing
+from types import ModuleType
 
 import numpy as np
 import pytest
@@ -57,6 +59,13 @@ def test_editing_a_plugin_is_noticed_without_a_new_version(scenes, tmp_path):
         )
         subprocess.run([*FEATFW, "extract", scenes, "--descriptors", "mine", *options], check=True)
         assert (np.load(tmp_path / "a.npz")["features"] == value).all()
+
+
+def test_a_class_that_is_typed_again_in_a_notebook_is_noticed(paths, monkeypatch):
+    monkeypatch.setitem(sys.modules, "notebook", ModuleType("notebook"))
+    for value in (1, 2):
+        members = {"__module__": "notebook", "describe": lambda *_, value=value: [value]}
+        assert cached(paths[:1], [type("Cell", (Counting,), members)()]) == value
 
 
 def test_the_key_covers_parameters_state_size_and_degradation():

@@ -66,6 +66,11 @@ def test_val_tests_when_there_is_no_test_and_train_alone_is_split(tmp_path):
     assert len(read_dataset(tmp_path).test.paths) == 3
 
 
+def test_the_folder_may_be_named_from_inside_a_class(tmp_path, monkeypatch):
+    monkeypatch.chdir(fill(tmp_path, "a", "b") / "a")
+    assert read_dataset("..").classes == ["a", "b"]
+
+
 def test_photos_of_trains_are_a_class(tmp_path):
     assert read_dataset(fill(tmp_path, "bus", "train")).classes == ["bus", "train"]
 

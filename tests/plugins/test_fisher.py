@@ -14,7 +14,9 @@ from helpers import drawings, learned
 def test_the_vector_follows_the_formulas_and_ignores_mirroring(spec):
     fisher, pixels = learned(spec), drawings(1, seed=5)[0]
     patches = np.vstack([fisher.patches(featfw.Image(pixels), side) for side in fisher.sizes])
-    patches = np.where(patches @ fisher.rightward[:, None] < 0, patches[:, fisher.mirror_order], patches)
+    patches = np.where(
+        patches @ fisher.rightward[:, None] < 0, patches[:, fisher.mirror_order], patches
+    )
     x, y = np.vstack([patch_centres(side) for side in fisher.sizes]).T - 0.5
     points = np.column_stack([patches @ fisher.projection - fisher.centre, abs(x), y])[:, None]
     deviations = np.sqrt(fisher.variances)

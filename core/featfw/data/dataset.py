@@ -82,8 +82,9 @@ def read_dataset(
     loose: list[str] = []
     if parts:
         folders, loose = children(root)
-        if unused := [f"{f.name}/" for f in folders if f not in (train_folder, test_folder)]:
-            log.info("Training on %s; not using %s.", train_folder, ", ".join(unused))
+        unused = ", ".join(f"{f.name}/" for f in folders if f not in (train_folder, test_folder))
+        if unused or not testing:
+            log.info("Training on %s%s.", train_folder, unused and f"; not using {unused}")
     training = _class_folders(train_folder)
     keys = sorted(training.names)
     classes = [training.names[key] for key in keys]

@@ -77,7 +77,7 @@ def images_with_labels(inputs: str | Path | Iterable[str | Path]) -> list[tuple[
             labelled.append((images[0], ""))
             continue
         parts = {part.name for part in split_parts(folder).values()}
-        own_name = folder.absolute().name if several and not parts else ""
+        own_name = folder.resolve().name if several and not parts else ""
         for image in images:
             below = image[len(str(folder)) :].lstrip(os.sep).split(os.sep)[:-1]  # noqa: PTH206
             below = below[1:] if below and below[0] in parts else below

@@ -108,5 +108,6 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
 
 def _leads_back(path: str) -> bool:
     """Return whether a link leads to a folder that holds the link."""
-    target = Path(path).resolve()
-    return any(above.resolve().is_relative_to(target) for above in Path(path).absolute().parents)
+    link = Path(os.path.abspath(path))  # noqa: PTH100 (pathlib would keep any "..")
+    target = link.resolve()
+    return link.is_symlink() and any(f.resolve().is_relative_to(target) for f in link.parents)

@@ -66,7 +66,9 @@ class Cluster:
             if isinstance(keys, BaseException):
                 raise UsageError(f"On the worker {worker}: {one_line(keys)} {_SAME_SETUP}")
             if keys != job.keys:
-                raise UsageError(f"The worker {worker} runs other code. {_SAME_SETUP}")
+                raise UsageError(
+                    f"The worker {worker} runs other code. {_SAME_SETUP} Restart them."
+                )
 
     def _await_workers(self) -> None:
         try:

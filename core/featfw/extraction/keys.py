@@ -1,22 +1,25 @@
 """Digests that change whenever a descriptor's values could."""
 
 import hashlib
+import secrets
 import sys
+import time
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 import PIL
 
 from featfw.plugin.interfaces import Descriptor
 
-_CODE_SUFFIXES = (".py", ".json", ".npy", ".npz", ".toml", ".so", ".pyd")
+_CODE_SUFFIXES = (".py", ".json", ".npy", ".npz", ".so", ".pyd")
 
 
 def descriptor_key(descriptor: Descriptor, settings: object) -> bytes:
     """Digest a descriptor's code, version, parameters, identity and state, and `settings`."""
     plugin = type(descriptor)
-    code = sorted({_code_digest(base.__module__) for base in plugin.__mro__ if _is_plugin(base)})
+    code = _code_digest(plugin)
     facts = plugin.__qualname__, descriptor.version, descriptor.arguments, descriptor.identity()
     digest = hashlib.sha256(repr((code, facts, settings, np.__version__, PIL.__version__)).encode())
     for name, array in descriptor.get_state().items():
@@ -25,25 +28,26 @@ def descriptor_key(descriptor: Descriptor, settings: object) -> bytes:
     return digest.digest()
 
 
-def _is_plugin(base: type) -> bool:
-    return base.__module__.partition(".")[0] not in sys.stdlib_module_names
-
-
 @cache
-def _code_digest(module_name: str) -> str:
-    """Digest the whole package that defines a class, since it may call any helper there.
+def _code_digest(plugin: type[Descriptor]) -> list[str]:
+    """Digest each package that defines the class or a base of it, since it may call any helper."""
+    packages = {base.__module__.partition(".")[0] for base in plugin.__mro__}
+    digests = []
+    for package in sorted(packages - sys.stdlib_module_names):
+        files = _source_files(sys.modules.get(package))
+        if not files or any(plugin.defined_at < f.stat().st_mtime <= time.time() for f in files):
+            # Typed into a notebook, or edited since it was imported: no file shows what runs.
+            return [secrets.token_hex()]
+        digests.append(hashlib.sha256(b"\0".join(f.read_bytes() for f in files)).hexdigest())
+    return digests
 
-    For a lone module, that is the Python files beside it.
-    """
-    top = sys.modules[module_name.partition(".")[0]]
-    if folders := getattr(top, "__path__", None):
+
+def _source_files(module: ModuleType | None) -> list[Path]:
+    """Return a package's code and tables; for a lone module, the Python files beside it."""
+    if folders := getattr(module, "__path__", None):
         files = [f for d in folders for f in Path(d).rglob("*") if f.suffix in _CODE_SUFFIXES]
-    elif file := getattr(top, "__file__", None):
-        files = list(Path(file).parent.glob("*.py"))
+    elif (file := getattr(module, "__file__", None)) and Path(file).is_file():
+        files = [Path(file), *Path(file).parent.glob("*.py")]
     else:
-        return f"defined in memory, {id(top)}"
-    digest = hashlib.sha256()
-    for path in sorted(files):
-        if path.is_file() and path.name != "registry.toml":
-            digest.update(path.read_bytes())
-    return digest.hexdigest()
+        files = []
+    return sorted(file for file in files if file.is_file())

@@ -51,7 +51,9 @@ def stream_items(
 
         advance = stack.enter_context(runtime.progress(label, len(sources)))
         stack.callback(stopped.set)
-        batches = ordered_map(run_batch, range(0, len(sources), size), threads)
+        batches = ordered_map(
+            run_batch, range(0, len(sources), size), threads if len(sources) > 1 else 1
+        )
         for items in stack.enter_context(closing(batches)):
             advance(len(items))
             for item in items:

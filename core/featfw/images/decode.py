@@ -36,13 +36,17 @@ _UPRIGHT = {
 
 @contextmanager
 def _own_limits() -> Iterator[None]:
-    """Pillow's limit refuses 200-megapixel phone photos; `_open` applies ours in its place."""
-    saved = Pillow.MAX_IMAGE_PIXELS, ImageFile.LOAD_TRUNCATED_IMAGES
-    Pillow.MAX_IMAGE_PIXELS, ImageFile.LOAD_TRUNCATED_IMAGES = MAX_MEGAPIXELS * 10**6, False
+    """Pillow's limit refuses 200-megapixel phone photos; `_open` applies ours in its place.
+
+    With the larger block, a picture at the working size is copied out in one piece.
+    """
+    saved = Pillow.MAX_IMAGE_PIXELS, ImageFile.LOAD_TRUNCATED_IMAGES, ImageFile.MAXBLOCK
+    Pillow.MAX_IMAGE_PIXELS = MAX_MEGAPIXELS * 10**6
+    ImageFile.LOAD_TRUNCATED_IMAGES, ImageFile.MAXBLOCK = False, max(2**18, ImageFile.MAXBLOCK)
     try:
         yield
     finally:
-        Pillow.MAX_IMAGE_PIXELS, ImageFile.LOAD_TRUNCATED_IMAGES = saved
+        Pillow.MAX_IMAGE_PIXELS, ImageFile.LOAD_TRUNCATED_IMAGES, ImageFile.MAXBLOCK = saved
 
 
 pillow_limits = SharedContext(_own_limits)

@@ -87,7 +87,7 @@ def _resized_grey(image: Image, width: int, height: int) -> Array:
     return np.asarray(resample(image.grey[None], width, height)[0])
 
 
-@kernel()
+@kernel(brief=True)
 def _split_channels(interleaved: Array, planes: Array) -> None:
     red, green, blue = planes[0], planes[1], planes[2]
     for i in range(len(red)):
@@ -96,7 +96,7 @@ def _split_channels(interleaved: Array, planes: Array) -> None:
         blue[i] = interleaved[3 * i + 2]
 
 
-@kernel()
+@kernel(brief=True)
 def _luma(planes: Array, grey: Array) -> None:
     red, green, blue = planes[0], planes[1], planes[2]
     for i in range(len(grey)):

@@ -1,6 +1,7 @@
 """The base of every plugin: typed fields for parameters, plain arrays for what it learns."""
 
 import dataclasses
+import time
 from abc import ABC
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -35,12 +36,15 @@ def learned(*shape: int | str, init: Literal[False] = False) -> Any:
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(learned,))
-class _Fields(ABC):  # noqa: B024
+class _Fields(ABC):
     """Makes every subclass a dataclass."""
+
+    defined_at: ClassVar[float]
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         dataclasses.dataclass(kw_only=True, eq=False)(cls)
+        cls.defined_at = time.time()
 
 
 class Plugin(_Fields):

@@ -14,12 +14,14 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 log = logging.getLogger("featfw")
 
 
-def kernel(*, fastmath: bool = False, inline: bool = False, brief: bool = False) -> Callable[[Function], Function]:
+def kernel(
+    *, fastmath: bool = False, inline: bool = False, brief: bool = False
+) -> Callable[[Function], Function]:
     """Compile a function with Numba: cached on disk, and without the interpreter lock.
 
     `fastmath` lets the compiler reorder and fuse floating-point arithmetic, which sums need in
     order to vectorise. `inline` is for small helpers that only other kernels call. A `brief`
-    kernel, of a few microseconds, keeps the lock, since handing it to another thread takes longer.
+    kernel, of under 20 µs an image, keeps the lock: handing it to another thread takes longer.
     """
     options = {
         "nogil": not brief,

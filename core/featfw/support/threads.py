@@ -1,13 +1,15 @@
 """Ordered work on several threads, and process-wide settings that such threads share."""
 
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
-from typing import TypeVar
+from functools import lru_cache
+from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -57,5 +59,13 @@ class SharedContext:
                 self._stack.close()
 
 
+@lru_cache(maxsize=1)
+def _thread_pools(_modules_imported: int) -> Any:
+    """Finding the loaded libraries takes milliseconds, so look again only after an import."""
+    return ThreadpoolController()
+
+
 # BLAS threads would fight ours for the cores, and their number changes how sums are rounded.
-serial_blas = SharedContext(lambda: threadpool_limits(1, user_api="blas"))
+serial_blas = SharedContext(
+    lambda: _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas")
+)

@@ -22,7 +22,9 @@ class ColorFisher(FisherVector):
 
     components: int = param(30, "What PCA reduces a patch to", minimum=2, maximum=96)
 
-    rightward = (np.sign(LAYOUT // DEPTH % CELLS - 1.5) * (LAYOUT % DEPTH == 0)).astype("f4").ravel()
+    rightward = (
+        (np.sign(LAYOUT // DEPTH % CELLS - 1.5) * (LAYOUT % DEPTH == 0)).astype("f4").ravel()
+    )
     mirror_order = LAYOUT[:, ::-1].ravel()
 
     def patches(self, image: Image, side: int) -> Array:
@@ -36,7 +38,9 @@ def _finish_cells(cells: Array) -> None:
     """Turn mean squares into deviations, then take signed roots, which spread the faint colours."""
     for cell in range(len(cells)):
         for i in range(3):
-            cells[cell, i + 3] = np.sqrt(max(cells[cell, i + 3] - cells[cell, i] ** 2, np.float32(0)))
+            cells[cell, i + 3] = np.sqrt(
+                max(cells[cell, i + 3] - cells[cell, i] ** 2, np.float32(0))
+            )
     values = cells.reshape(-1)
     for i in range(len(values)):
         values[i] = np.copysign(np.float32(0.5) * np.sqrt(abs(values[i])), values[i])

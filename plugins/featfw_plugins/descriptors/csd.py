@@ -46,10 +46,7 @@ class ColorStructure(Descriptor):
 
     def describe(self, image: Image) -> Array:
         samples = at_least(_subsample(image), WINDOW)
-        colors = np.empty((samples.height, samples.width), np.uint8)
-        _quantise(samples.view(hue_terms), colors.reshape(-1))
-        counts = np.zeros(256, np.int64)
-        _count_windows(colors, counts)
+        counts = _count(samples.view(hue_terms), samples.height, samples.width)
         windows = (samples.height - WINDOW + 1) * (samples.width - WINDOW + 1)
         values = np.zeros(self.bins, np.int64)
         _encode(counts, windows, _merged_bins(self.bins), values)
@@ -78,6 +75,14 @@ def _merged_bins(bins: int) -> Array:
     return np.concatenate(merged)
 
 
+@kernel()
+def _count(terms: Array, height: int, width: int) -> Array:
+    colors, counts = np.empty((height, width), np.uint8), np.zeros(256, np.int64)
+    _quantise(terms, colors.reshape(-1))
+    _count_windows(colors, counts)
+    return counts
+
+
 @kernel(fastmath=True)
 def _quantise(terms: Array, colors: Array) -> None:
     """Give each pixel its bin of 256, in three loops so that each vectorises at its own width.
@@ -86,7 +91,11 @@ def _quantise(terms: Array, colors: Array) -> None:
     """
     short: Any = np.int16
     f = np.float32
-    bounds, levels, degrees = np.empty(_CHUNK, short), np.empty(_CHUNK, short), np.empty(_CHUNK, short)
+    bounds, levels, degrees = (
+        np.empty(_CHUNK, short),
+        np.empty(_CHUNK, short),
+        np.empty(_CHUNK, short),
+    )
     for start in range(0, len(colors), _CHUNK):
         out = colors[start : start + _CHUNK]
         largest, spreads, numerators = terms[0, start:], terms[1, start:], terms[2, start:]
@@ -94,7 +103,9 @@ def _quantise(terms: Array, colors: Array) -> None:
             d = spreads[i]
             low = short(20) if d >= 20 else short(6) if d >= 6 else short(0)
             bounds[i] = short(110) if d >= 110 else short(60) if d >= 60 else low
-            levels[i] = ((2 * largest[i] - d + 1) & -2) - bounds[i]  # Twice the Sum, less the bound.
+            levels[i] = ((2 * largest[i] - d + 1) & -2) - bounds[
+                i
+            ]  # Twice the Sum, less the bound.
         for i in range(len(out)):
             angle = (f(60) * f(numerators[i]) + f(0.25)) / max(f(spreads[i]), f(1))
             degrees[i] = np.int32(angle + f(0.5))
@@ -103,7 +114,9 @@ def _quantise(terms: Array, colors: Array) -> None:
             hue = short(np.uint16(2 * degrees[i]) // np.uint16(45)) & 15
             d, level = spreads[i], min(levels[i], short(31))
             first = short(0) if d >= 110 else short(64) if d >= 60 else short(128)
-            faint = np.uint8(192 + (hue >> 2) * 8 + (level >> 2)) if d >= 6 else np.uint8(224 + level)
+            faint = (
+                np.uint8(192 + (hue >> 2) * 8 + (level >> 2)) if d >= 6 else np.uint8(224 + level)
+            )
             out[i] = np.uint8(first + hue * 4 + (level >> 3)) if d >= 20 else faint
 
 

@@ -40,7 +40,7 @@ class HomogeneousTexture(Descriptor):
             grey = at_least(Image(image.pixels[:SIDE, :SIDE]), SIDE).grey
         else:
             grey = image.resized_grey(SIDE, SIDE)
-        power = _polar_power(padded_dft(grey), _CELLS, _OFFSETS)
+        power = _polar_power(grey, _CELLS, _OFFSETS)
         return _encode(grey, power, _RADIAL, _ANGULAR)
 
 
@@ -70,8 +70,9 @@ _RADIAL, _ANGULAR = _channel_weights()
 
 
 @kernel(fastmath=True)
-def _polar_power(spectrum: Array, cells: Array, offsets: Array) -> Array:
+def _polar_power(grey: Array, cells: Array, offsets: Array) -> Array:
     """Interpolate the complex spectrum bilinearly, and weigh its power by the radius."""
+    spectrum = padded_dft(grey)
     power = np.empty((ANGLES, RADII), np.float32)
     one = np.uint32(1)
     for angle in range(ANGLES):

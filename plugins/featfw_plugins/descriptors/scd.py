@@ -76,7 +76,11 @@ def _histogram(terms: Array) -> Array:
     f = np.float32
     counts, cells = np.zeros((4, 256), np.uint32), np.empty(_CHUNK, np.uint8)
     for start in range(0, terms.shape[1], _CHUNK):
-        values, spreads, numerators = terms[0, start : start + _CHUNK], terms[1, start:], terms[2, start:]
+        values, spreads, numerators = (
+            terms[0, start : start + _CHUNK],
+            terms[1, start:],
+            terms[2, start:],
+        )
         for i in range(len(values)):
             # 255n // 6d // 16. The addend keeps an exact quotient from rounding to just under it.
             turns = (f(255 / 96) * f(numerators[i]) + f(1 / 192)) / f(max(spreads[i], short(1)))

@@ -1,6 +1,5 @@
 """Fisher vectors of local features: the base of `fisher` and `color-fisher`."""
 
-import warnings
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from typing import ClassVar
@@ -8,14 +7,11 @@ from typing import ClassVar
 import numpy as np
 
 from featfw import Array, Descriptor, Image, kernel, learned, param
+from featfw_plugins.maths.mixture import CHUNK, Mixture, fit_mixture
 from featfw_plugins.maths.patches import LENGTH, patch_centres
 from featfw_plugins.maths.sampling import sample_rows
 
 _SAMPLE = 40_000
-_ITERATIONS = 20
-_VARIANCE_FLOOR = 1e-4
-_NEGLIGIBLE = 7.0  # A Gaussian this far below the best in log-likelihood gets no share of a patch.
-_CHUNK = 512  # Patches encoded at once, which stay in the processor's cache.
 
 
 class FisherVector(Descriptor):
@@ -58,9 +54,6 @@ class FisherVector(Descriptor):
 
     def learn(self, images: Iterable[Image], seed: int) -> None:
         from sklearn.decomposition import PCA
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.mixture import GaussianMixture
-        from threadpoolctl import threadpool_limits
 
         def with_positions(image: Image) -> Array:
             return np.vstack([np.hstack(chunk) for chunk in self._chunks(image)])
@@ -71,35 +64,19 @@ class FisherVector(Descriptor):
         pca = PCA(self.components, svd_solver="covariance_eigh").fit(sample[:, :-2].astype(float))
         self.projection = np.ascontiguousarray(pca.components_.T, np.float32)
         self.centre = pca.mean_.astype(np.float32) @ self.projection
-        points = self._moments(sample[:, :-2], sample[:, -2:])[:, : self.dimensions]
-        mixture = GaussianMixture(
-            self.gaussians,
-            covariance_type="diag",
-            reg_covar=_VARIANCE_FLOOR,
-            max_iter=_ITERATIONS,
-            random_state=seed,
-        )
-        # The iterations are bounded on purpose, to bound the time.
-        warnings.filterwarnings("ignore", category=ConvergenceWarning, module="sklearn.mixture")
-        with threadpool_limits(1, user_api="openmp"):  # Threads would change k-means' rounding.
-            mixture.fit(np.ascontiguousarray(points))
-        self.weights, self.means = mixture.weights_, mixture.means_
-        self.variances = mixture.covariances_
+        moments = self._moments(sample[:, :-2], sample[:, -2:])
+        self.weights, self.means, self.variances = fit_mixture(moments, self.gaussians, seed)
 
     def describe(self, image: Image) -> Array:
-        slopes, offsets = _log_likelihood_terms(self.weights, self.means, self.variances)
-        counts = np.zeros(self.gaussians)
-        sums = np.zeros((self.gaussians, 2 * self.dimensions), np.float32)
-        for patches, centres in self._chunks(image):
-            moments = self._moments(patches, centres)
-            _accumulate(moments @ slopes, offsets, moments, counts, sums)
-        return _gradients(counts, sums, self.weights, self.means, self.variances).ravel()
+        mixture = Mixture(self.weights, self.means, self.variances)
+        counts, sums = mixture.sums(self._moments(*chunk) for chunk in self._chunks(image))
+        return _gradients(counts, sums, *mixture).ravel()
 
     def _chunks(self, image: Image) -> Iterator[tuple[Array, Array]]:
         for side in self.sizes:
             patches, centres = self.patches(image, side), patch_centres(side)
-            for start in range(0, len(patches), _CHUNK):
-                chunk = slice(start, start + _CHUNK)
+            for start in range(0, len(patches), CHUNK):
+                chunk = slice(start, start + CHUNK)
                 yield _face_right(patches[chunk], self.rightward, self.mirror_order), centres[chunk]
 
     def _moments(self, patches: Array, centres: Array) -> Array:
@@ -134,38 +111,6 @@ def _complete(moments: Array, centre: Array, positions: Array) -> None:
             values[i] -= centre[i]
         for i in range(size + 2):
             squares[i] = values[i] * values[i]
-
-
-def _log_likelihood_terms(weights: Array, means: Array, variances: Array) -> tuple[Array, Array]:
-    """Return the terms that make each Gaussian's log-likelihood linear in values and squares."""
-    slopes = np.hstack([means / variances, -0.5 / variances]).T
-    offsets = np.log(weights) - 0.5 * (means**2 / variances + np.log(variances)).sum(axis=1)
-    return slopes.astype(np.float32), offsets.astype(np.float32)
-
-
-@kernel(fastmath=True)
-def _accumulate(scores: Array, offsets: Array, moments: Array, counts: Array, sums: Array) -> None:
-    gaussians = len(offsets)
-    likely, shares = np.empty(gaussians + 1, np.uint32), np.empty(gaussians, np.float32)
-    for row in range(len(scores)):
-        logs, values = scores[row], moments[row]
-        best = logs[0] + offsets[0]
-        for g in range(gaussians):
-            logs[g] += offsets[g]
-            best = max(best, logs[g])
-        found = np.uint32(0)
-        for g in range(gaussians):
-            likely[found] = g
-            found += np.uint32(logs[g] > best - np.float32(_NEGLIGIBLE))
-        total = np.float32(0)
-        for i in range(found):
-            shares[i] = np.exp(logs[likely[i]] - best)
-            total += shares[i]
-        for i in range(found):
-            share, out = shares[i] / total, sums[likely[i]]
-            counts[likely[i]] += share
-            for d in range(len(values)):
-                out[d] += share * values[d]
 
 
 @kernel(fastmath=True)

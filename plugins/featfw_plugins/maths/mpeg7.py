@@ -28,7 +28,7 @@ def hue_terms(image: Image) -> Array:
     return _hue_terms(image.planes.reshape(3, -1))
 
 
-@kernel()
+@kernel(brief=True)
 def _hue_terms(planes: Array) -> Array:
     """The casts keep every step in 16 bits, where twice as many pixels fit in a register."""
     short: Any = np.int16

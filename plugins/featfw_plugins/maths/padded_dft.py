@@ -24,7 +24,7 @@ _PAIRS = np.arange(SIDE, dtype=np.uint32).reshape(2, -1).T.copy()
 
 
 def _butterflies(first: int, span: int) -> list[tuple[int, ...]]:
-    """Return the four rows and the twiddle of each step of radix 4, depth first to stay in cache."""
+    """Return the four rows and the twiddle of each radix-4 step, depth first to stay in cache."""
     rows = (range(first + n, first + 4 * span, span) for n in range(span))
     steps = [(*four, n * PADDED // (4 * span)) for n, four in enumerate(rows)]
     for quarter in range(4 if span > 1 else 0):

@@ -33,7 +33,7 @@ def patch_centres(side: int, stride: int = CELL) -> Array:
 
 
 def gather_patches(cells: Array, stride: int = CELL) -> Array:
-    """Return one row for each patch, with its cells row by row. `stride` is a multiple of `CELL`."""
+    """Return one row for each patch, its cells row by row. `stride` is a multiple of `CELL`."""
     count = patches_along(len(cells) * CELL, stride)
     patches = np.empty((count * count, LENGTH), np.float32)
     _gather(cells.reshape(len(cells), -1), count, stride // CELL, patches)

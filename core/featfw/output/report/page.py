@@ -53,7 +53,7 @@ def write_report(path: str | Path, comparison: Comparison, command: str) -> None
         trade_off=Markup(trade_off_plot(comparison)) if several else None,
         best=best,
         setting=best.setting,
-        title=Path(best.setting.data).absolute().name if best.setting.data else "Synthetic demo",
+        title=Path(best.setting.data).resolve().name if best.setting.data else "Synthetic demo",
         confusion=best.test.confusion.tolist(),
         roc=Markup(roc),
         curves=curves,
