@@ -24,7 +24,7 @@ def test_the_vector_follows_the_formulas_and_ignores_mirroring(spec):
     shares, z = softmax(logs, axis=1)[..., None], (points - fisher.means) / deviations
     gradients = np.array([(shares * z).sum(axis=0), (shares * (z**2 - 1)).sum(axis=0) / np.sqrt(2)])
     roots = np.sign(gradients) * np.sqrt(abs(gradients) / np.sqrt(fisher.weights)[:, None])
-    expected = (roots / np.sqrt(np.linalg.norm(roots, axis=(0, 2), keepdims=True))).ravel()
+    expected = (roots / np.sqrt(np.linalg.norm(roots, axis=(0, 2), keepdims=True) + 1e-30)).ravel()
     expected /= np.linalg.norm(expected)
     vector = featfw.describe(pixels, fisher)
     assert np.linalg.norm(vector) == pytest.approx(1, abs=1e-4)

@@ -15,7 +15,9 @@ def test_htd_conforms(source):
 @given(st.integers(1, 4), st.integers(0, 5), st.integers(4, 12))
 def test_a_grating_peaks_in_the_channel_of_its_frequency_and_direction(scale, turn, amplitude):
     cycles = 3 * 2**scale - 1.5
-    codes = describe(grating(128 / cycles, 30 * turn - 90, 128, amplitude), "htd")[2:32]
+    # Dark, since the edge of a bright image against its zero padding is itself a strong texture.
+    pixels = grating(128 / cycles, 30 * turn - 90, 128, amplitude) - np.uint8(128 - amplitude)
+    codes = describe(pixels, "htd")[2:32]
     low, high = table("htd", "energy_min"), table("htd", "energy_max")
     energies = low + codes.reshape(5, 6) / 255 * (high - low)
     assert np.unravel_index(energies.argmax(), (5, 6)) == (scale, turn)

@@ -20,7 +20,7 @@ class VisualWords(Descriptor):
     """Learns visual words, and names the nearest for each patch."""
 
     words: int = param(200, "The size of the codebook", minimum=2, maximum=900)
-    stride: Literal[4, 8] = param(8, "Pixels between patches, at 256×256")
+    stride: Literal[4, 8] = param(4, "Pixels between patches, at 256×256")
     codebook: Array = learned("words", LENGTH)
 
     value_range = (0, 1)

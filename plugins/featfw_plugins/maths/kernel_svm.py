@@ -42,6 +42,7 @@ class KernelSvm(Svm):
         labels = data.labels[data.tuning_rows]
         pairwise = self.pairwise(data, data.tuning_rows)
         gammas, cs = self.grids(pairwise)
+        bounded = self.c is None and self.grid == "scaled"
 
         def path_for(gamma: float) -> Path:
             kernel = self.kernel(pairwise, gamma)
@@ -49,7 +50,7 @@ class KernelSvm(Svm):
             def path(kept: Array, held_out: Array) -> Iterator[Array]:
                 columns = kernel.take(kept, axis=1)
                 tested = columns[held_out]
-                for m in solve(columns[kept], labels[kept], cs, bounded=self.c is None):
+                for m in solve(columns[kept], labels[kept], cs, bounded):
                     yield worst_margins(pulls(tested[:, m.support], m.labels, m.alphas) + m.bias)
 
             return path

@@ -1,0 +1,82 @@
+"""The manual's examples, run as they are written."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from helpers import FEATFW, ROOT
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh")).splitlines()
+    return [shlex.split(line) for line in lines if line.startswith(("featfw ", "pip install -e"))]
+
+
+@pytest.fixture
+def photos(own_scenes, tmp_path):
+    return own_scenes.rename(tmp_path / "photos")
+
+
+@pytest.mark.usefixtures("photos")
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/plugins.md"])
+def test_the_python_examples_run(page, tmp_path):
+    source = "\n".join(blocks(page, "python"))
+    assert source
+    (tmp_path / "example.py").write_text(source)
+    runner = ["-m", "pytest", "-q"] if "def test_" in source else []
+    done = subprocess.run(
+        [sys.executable, *runner, "example.py"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/commands.md"])
+def test_the_commands_run(page, cli, photos):
+    assert commands(page)
+    for _, *words in commands(page):
+        outcome = cli(*(photos if word == "~/Pictures" else word for word in words))
+        assert outcome.code == 0, (words, outcome.err)
+
+
+def test_the_plugin_tutorial_works(tmp_path):
+    page, site = "docs/plugins.md", tmp_path / "site"
+    (tmp_path / "mine.py").write_text(blocks(page, "python")[0])
+    (tmp_path / "mine.toml").write_text(blocks(page, "toml")[0])
+    pip = [
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--no-deps",
+        "--no-build-isolation",
+        "--no-index",
+    ]
+    for program, *words in commands(page):
+        command = [*pip, "--target", site, words[-1]] if program == "pip" else [*FEATFW, *words]
+        environment = os.environ | {"PYTHONPATH": str(site)}
+        done = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+    assert "brightness:bins=16,ehd (96 values)" in done.stdout
+
+
+def test_every_link_between_pages_leads_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / file if file else page
+            assert target.exists(), (page.name, file)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+                assert anchor in [h.lower().replace(" ", "-") for h in headings], (
+                    page.name,
+                    anchor,
+                )
