@@ -28,7 +28,10 @@ def describer(pixels, preset=None, specs=None):
 
 
 def in_decodes(files, function):
-    unit, taken = best_times((decode, files), (function, [decode(file) for file in files]))
+    """Decoding's time wanders more than the descriptors', so its best has many more tries."""
+    decodes = [(decode, files)] * 4
+    *units, taken = best_times(*decodes, (function, [decode(file) for file in files]))
+    unit = min(units)
     return taken / unit, f"{1000 * taken:.2f} ms; one decode {1000 * unit:.2f} ms"
 
 

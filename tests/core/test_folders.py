@@ -99,7 +99,10 @@ def test_an_empty_or_tiny_class_is_named(tmp_path):
     (fill(tmp_path, "a", "b") / "c").mkdir()
     with pytest.raises(UsageError, match="class 'c' has 0"):
         read_dataset(tmp_path)
-    fill(tmp_path, "c", count=2)
+    fill(tmp_path, "c", count=2)  # The same pixels as a's.
+    with pytest.raises(UsageError, match=r"class 'c' has 0 .* besides 2 copies"):
+        read_dataset(tmp_path).split(0)
+    fill(tmp_path, "a", "b", "c", count=2)
     with pytest.raises(UsageError, match=r"class 'c' has 2 .* at least 3"):
         read_dataset(tmp_path).split(0)
 

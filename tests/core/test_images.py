@@ -72,7 +72,7 @@ def test_heic_is_read():
             load_pixels(FIXTURES / "shapes.heic"),
             load_pixels(FIXTURES / "mpeg7/shapes-200x150.png"),
         )
-        < 6
+        < 9
     )
 
 

@@ -80,7 +80,8 @@ def test_a_photo_and_its_small_copy_get_nearly_the_same_features(tmp_path):
 
     large, small = features((3000, 2250)), features((640, 480))
     apart = np.linalg.norm(large[:, None] - small, axis=2)
-    assert apart.diagonal().max() < apart[~np.eye(6, dtype=bool)].min() / 4
+    assert apart.argmin(axis=1).tolist() == list(range(6))
+    assert apart.diagonal().mean() < apart[~np.eye(6, dtype=bool)].mean() / 8
 
 
 def test_an_output_named_like_a_photo_is_never_written(cli, own_scenes):

@@ -30,10 +30,13 @@ def check_classes(classes: Sequence[object], labels: Array, groups: Array, least
     if len(classes) > MAX_CLASSES:
         raise UsageError(f"Found {len(classes)} classes; the limit is {MAX_CLASSES}. Merge some.")
     counts = np.bincount(labels[np.unique(groups)], minlength=len(classes))
-    for name, count in zip(classes, counts, strict=True):
+    for name, count, files in zip(
+        classes, counts, np.bincount(labels, minlength=len(classes)), strict=True
+    ):
         if count < least:
+            copies = f" besides {files - count} copies of others," if files > count else ""
             raise UsageError(
-                f"The class '{name}' has {counted(count, 'distinct readable image')} and needs at "
+                f"The class '{name}' has {counted(count, 'readable image')}{copies} and needs at "
                 f"least {least}. Add images to it, or remove the class."
             )
 

@@ -24,7 +24,7 @@ def descriptor_laws(descriptor: Descriptor) -> list[Law]:
     subject, law = _Subject(descriptor), partial(Law, descriptor.spec)
     one = st.tuples(strategies.images())
     corners = [(np.full((*size, 3), v, np.uint8),) for size in _CORNER_SIZES for v in (0, 255)]
-    layouts = st.tuples(strategies.non_contiguous() | strategies.read_only())
+    layouts = st.tuples(strategies.non_contiguous())
     laws = [
         law("one distinct name per value", subject.names_are_distinct),
         law("declared length", subject.has_its_length, one, corners),
@@ -99,7 +99,9 @@ class _Subject:
             require(same, f"image.{view} was changed")
 
     def ignores_layout(self, pixels: Array) -> None:
-        require_close(self.values(pixels.copy(order="C")), self.values(pixels), names=self.names)
+        expected = self.values(pixels.copy(order="C"))
+        pixels.flags.writeable = False
+        require_close(expected, self.values(pixels), names=self.names)
 
     def ignores_threads(self, pixels: Array) -> None:
         variants = [pixels ^ np.uint8(85 * index) for index in range(_THREADS)]
