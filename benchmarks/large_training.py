@@ -9,7 +9,7 @@ import numpy as np
 
 import featfw
 from featfw.models.training import Targets, train_on_blocks
-from measure import print_target, usage
+from measure import print_row, print_target, usage
 
 DIMENSIONS = 228
 
@@ -44,6 +44,9 @@ def large(options):
             f"`{spec}` on {count:,} vectors", used.megabytes, " MB", most=2000, detail=detail
         )
     print_target("The time of the last", seconds, " s", most=60)
+    used = usage([sys.executable, __file__, "svm-rbf:rows=15000", 15_000, result])
+    detail = "{:.0f} s; {:.1%} right".format(*json.loads(result.read_text()))
+    print_row("For comparison, one SVM on all 15,000", f"{used.megabytes:.0f} MB", "", "", detail)
 
 
 if __name__ == "__main__":

@@ -77,9 +77,8 @@ def weakest_scenes(ready, data):
     print("Weakest:", ", ".join(f"{scene} {np.mean(hits[scene]):.0%}" for scene in worst))
     confidence = probabilities.max(axis=1)
     sure = confidence >= 0.9
-    print(
-        f"Mean probability {confidence.mean():.1%}; {sure.mean():.0%} reach 90%, and {right[sure].mean():.1%} of those are right."
-    )
+    print(f"Mean probability {confidence.mean():.1%}.", end=" ")
+    print(f"{sure.mean():.0%} reach 90%, and {right[sure].mean():.1%} of those are right.")
 
 
 if __name__ == "__main__":

@@ -68,7 +68,7 @@ def cores(options):
         def extract(jobs, extractor=extractor, count=count):
             extractor.set_params(n_jobs=jobs).transform(files[:count])
 
-        one, two = best_times((extract, [1]), (extract, [2]))
+        one, two = best_times((extract, [1]), (extract, [2]), rounds=9)
         print_target(
             f"Two cores against one, `{preset}`",
             one / two,

@@ -13,6 +13,7 @@ from PIL import Image
 import featfw
 from featfw.data.demo import draw_scenes
 from featfw.plugin.registry import Registry
+from featfw_plugins.maths.channels import advance_row, channel_sources
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
@@ -167,3 +168,9 @@ class Mine(featfw.Descriptor):
     (folder / "mine.py").write_text(source)
     (folder / "mine.toml").write_text(f'[descriptors]\n{name} = "mine.py:Mine"\n')
     return folder / "mine.toml"
+
+
+def channel_stack(pixels, as_printed=False):
+    """Return all the covariance channels, channels × 256 × 256."""
+    sources, row = channel_sources(featfw.Image(pixels), 256, as_printed), np.empty((20, 256), "f4")
+    return np.stack([advance_row(sources, y, row) or row.copy() for y in range(256)], axis=1)

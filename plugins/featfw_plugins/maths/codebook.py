@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from featfw import Array, Descriptor, Image, learned, param
+from featfw import Array, Descriptor, Image, kernel, learned, param
 from featfw_plugins.maths import sift
 from featfw_plugins.maths.patches import LENGTH
 from featfw_plugins.maths.sampling import sample_rows
@@ -38,9 +38,25 @@ class VisualWords(Descriptor):
 
     def nearest_words(self, image: Image) -> Array:
         """Return the word of each patch, in the order of `patch_centres`."""
-        closeness = self._patches(image) @ self.codebook.T
-        closeness -= 0.5 * np.einsum("ij,ij->i", self.codebook, self.codebook)
-        return np.asarray(closeness.argmax(axis=1))
+        products = self._patches(image) @ self.codebook.T
+        return _nearest(products, np.einsum("ij,ij->i", self.codebook, self.codebook))
 
     def _patches(self, image: Image) -> Array:
         return image.view(sift.dense_sift, SIDE, self.stride)
+
+
+@kernel(fastmath=True)
+def _nearest(products: Array, norms: Array) -> Array:
+    """Find the least distance and then its word, since both passes vectorise and one would not."""
+    words = np.empty(len(products), np.intp)
+    for row in range(len(products)):
+        distances = products[row]
+        least = np.float32(1e30)
+        for word in range(len(norms)):
+            distances[word] = norms[word] - np.float32(2) * distances[word]
+            least = min(least, distances[word])
+        first = np.int32(len(norms) - 1)
+        for word in range(len(norms)):
+            first = min(first, np.int32(word) if distances[word] == least else np.int32(len(norms)))
+        words[row] = first
+    return words

@@ -5,10 +5,12 @@ from typing import Literal
 import numpy as np
 
 from featfw import Array, Descriptor, Image, kernel, param
-from featfw_plugins.maths.channels import channel_stack
+from featfw_plugins.maths.channels import CHANNELS, Sources, advance_row, channel_sources
 from featfw_plugins.maths.foreground import LEAST_SHARE, foreground
 
 RIDGE = 1e-6
+
+_CHANNELS = len(CHANNELS)
 
 
 class RegionCovariance(Descriptor):
@@ -34,19 +36,19 @@ class RegionCovariance(Descriptor):
 
 def _statistics(image: Image, side: int, as_printed: bool, masked: bool) -> tuple[Array, Array]:
     mask = image.view(foreground, side) if masked else None
-    return mean_and_covariance(channel_stack(image, side, as_printed), mask)
+    return mean_and_covariance(channel_sources(image, side, as_printed), mask)
 
 
-def mean_and_covariance(stack: Array, mask: Array | None = None) -> tuple[Array, Array]:
-    """Return the mean and sample covariance of the pixels of a rows × channels × columns stack.
+def mean_and_covariance(sources: Sources, mask: Array | None = None) -> tuple[Array, Array]:
+    """Return the mean and sample covariance of the channels, over a mask or over every pixel.
 
-    The channels are an even number. Each row is summed in float32 about its own mean, and the rows
-    are combined in float64, so nothing cancels even if a channel is constant.
+    Each row is summed in float32 about its own mean, and the rows are combined in float64, so
+    nothing cancels even if a channel is constant.
     """
     if mask is None:
-        mask = np.ones(stack.shape[::2], bool)
+        mask = np.ones(sources.grey.shape, bool)
         mask.flags.writeable = False
-    counts, means, scatter = _row_statistics(stack, mask)
+    counts, means, scatter = _row_statistics(sources, mask)
     mean = counts @ means / counts.sum()
     offsets = means - mean
     scatter = np.triu(scatter) + np.triu(scatter, 1).T + (offsets.T * counts) @ offsets
@@ -54,13 +56,15 @@ def mean_and_covariance(stack: Array, mask: Array | None = None) -> tuple[Array,
 
 
 @kernel(fastmath=True)
-def _row_statistics(stack: Array, mask: Array) -> tuple[Array, Array, Array]:
-    rows, channels, columns = stack.shape
+def _row_statistics(sources: Sources, mask: Array) -> tuple[Array, Array, Array]:
+    (rows, columns), channels = mask.shape, _CHANNELS
+    row = np.empty((channels, columns), np.float32)
     counts, means = np.zeros(rows), np.zeros((rows, channels))
     scatter = np.zeros((channels, channels))
     centred = np.empty((channels, columns), np.float32)
     inside = np.empty(columns, np.float32)
     for y in range(rows):
+        advance_row(sources, y, row)
         count = np.float32(0)
         for x in range(columns):
             inside[x] = mask[y, x]
@@ -69,7 +73,7 @@ def _row_statistics(stack: Array, mask: Array) -> tuple[Array, Array, Array]:
             continue
         counts[y] = count
         for channel in range(channels):
-            values, out = stack[y, channel], centred[channel]
+            values, out = row[channel], centred[channel]
             mean = np.float32(0)
             for x in range(columns):
                 mean += values[x] * inside[x]
