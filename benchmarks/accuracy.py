@@ -29,7 +29,7 @@ if __name__ == "__main__":
     print_machine()
     print_heading("Pipeline", *(f"`{name}`" for name in SETS), "ms per image")
     for preset, parts, targets in PIPELINES:
-        if (options.only and preset not in options.only) or (
+        if (options.only and (preset or parts["descriptors"]) not in options.only) or (
             preset == "deep" and not find_spec("torch")
         ):
             continue

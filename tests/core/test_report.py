@@ -39,7 +39,9 @@ def test_thumbnails_have_no_exif_and_the_command_repeats_the_result(cli, odd_dat
     assert not any(
         b"Secret" in jpeg or Image.open(io.BytesIO(jpeg)).getexif() for jpeg in thumbnails
     )
-    command = shlex.split(html.unescape(re.findall(r"<pre>(.*)</pre>", page)[-1]))
+    command = shlex.split(
+        html.unescape(re.sub("</?span>", "", re.findall("<pre>(.*?)</pre>", page)[-1]))
+    )
     assert untimed(cli(*command[1:], "--json").json) == untimed(result)
 
 

@@ -39,7 +39,7 @@ class Targets(NamedTuple):
         check_classes(classes, labels, groups)
         if clashes := int((labels != labels[groups]).sum()):
             log.warning(
-                "%s also in another class, byte for byte.", counted(clashes, "training image")
+                "Found %s with the same bytes in another class.", counted(clashes, "training image")
             )
         return cls(classes, labels, assign_folds(labels, groups, seed))
 
