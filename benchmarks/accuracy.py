@@ -8,11 +8,12 @@ import featfw
 from measure import print_heading, print_machine, print_row
 
 SETS = ("sun-inout", "places-inout", "sun8")
+SKIP = 0
 PIPELINES = [  # A preset, what replaces its parts, and the least accuracy on each set.
     ("paper-mpeg7-fast", {}, (None, None, None)),
     ("paper-mpeg7", {}, (94.2, 84.0, 81.0)),
     ("paper-mpeg7", {"classifier": "svm-approx"}, (None, None, None)),
-    ("paper-sigma", {}, (None, None, 66)),
+    ("paper-sigma", {}, (SKIP, SKIP, 66)),
     (None, {"descriptors": "sigma", "classifier": "svm-linear"}, (88, 80, 77)),
     ("baseline-gist", {}, (90, None, 74)),
     ("baseline-spm", {}, (94, None, 84)),
@@ -35,16 +36,14 @@ if __name__ == "__main__":
             continue
         pipeline = featfw.Pipeline.choose(preset, **parts)
         runtime = featfw.Runtime(cache=True)
-        results = [featfw.run(options.data / name, pipeline, runtime=runtime) for name in SETS]
-        cells = []
-        for result, target in zip(results, targets, strict=True):
+        cells, times = [], []
+        for name, target in zip(SETS, targets, strict=True):
+            if target == SKIP:
+                cells.append("–")
+                continue
+            result = featfw.run(options.data / name, pipeline, runtime=runtime)
             percent = 100 * result.accuracy
-            verdict = (
-                ""
-                if target is None
-                else f" (≥ {target})"
-                if percent >= target
-                else f" (**< {target}**)"
-            )
-            cells.append(f"{percent:.1f}{verdict}")
-        print_row(f"`{pipeline.label}`", *cells, f"{results[0].ms_per_image:.2g}")
+            verdict = f" (≥ {target})" if target and percent >= target else f" (**< {target}**)"
+            cells.append(f"{percent:.1f}{verdict if target else ''}")
+            times.append(float(f"{result.ms_per_image:.2g}"))
+        print_row(f"`{pipeline.label}`", *cells, f"{times[0]:g}")

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from helpers import FEATFW, ROOT
+from helpers import FEATFW, PIP_INSTALL, ROOT
 
 
 def blocks(page, language):
@@ -50,17 +50,10 @@ def test_the_plugin_tutorial_works(tmp_path):
     page, site = "docs/plugins.md", tmp_path / "site"
     (tmp_path / "mine.py").write_text(blocks(page, "python")[0])
     (tmp_path / "mine.toml").write_text(blocks(page, "toml")[0])
-    pip = [
-        sys.executable,
-        "-m",
-        "pip",
-        "install",
-        "--no-deps",
-        "--no-build-isolation",
-        "--no-index",
-    ]
     for program, *words in commands(page):
-        command = [*pip, "--target", site, words[-1]] if program == "pip" else [*FEATFW, *words]
+        command = (
+            [*PIP_INSTALL, "--target", site, words[-1]] if program == "pip" else [*FEATFW, *words]
+        )
         environment = os.environ | {"PYTHONPATH": str(site)}
         done = subprocess.run(
             command, cwd=tmp_path, env=environment, capture_output=True, text=True

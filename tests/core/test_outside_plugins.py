@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from helpers import FEATFW, write_registry
+from helpers import FEATFW, PIP_INSTALL, write_registry
 
 GOOD = """
 import featfw
@@ -94,16 +94,7 @@ def test_all_five_kinds_come_from_outside_and_a_built_in_keeps_its_name(site, sc
 def test_a_scaffolded_plugin_installs_passes_its_checks_and_runs(cli, scenes, tmp_path):
     assert "pip install -e ./featfw-sky-2" in cli("plugins", "new", "Sky-2").out
     site = tmp_path / "site"
-    pip = [
-        sys.executable,
-        "-m",
-        "pip",
-        "install",
-        "--no-deps",
-        "--no-build-isolation",
-        "--no-index",
-    ]
-    subprocess.run([*pip, "--target", site, "./featfw-sky-2"], check=True)
+    subprocess.run([*PIP_INSTALL, "--target", site, "./featfw-sky-2"], check=True)
     checked = with_path(site, *FEATFW, "plugins", "check", "sky-2")
     assert (checked.returncode, checked.stdout.count(" ok\n")) == (0, 10), checked.stdout
     result = with_path(site, *FEATFW, "run", scenes, "--descriptors", "csd,sky-2", "--json")

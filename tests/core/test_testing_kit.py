@@ -92,6 +92,7 @@ def texture(_, image):
 EVERY_INVARIANT = [value for value in vars(invariants).values() if isinstance(value, Invariant)]
 CASES = [
     ("one distinct name per value", wrong(Mean, names=lambda _: ["a", "a"])),
+    ("one distinct name per value", wrong(Mean, length=2)),
     ("declared length", wrong(Mean, describe=lambda _, image: image.pixels[0, :2, 0])),
     ("finite", wrong(Mean, describe=lambda _, image: [1 if image.pixels.any() else np.nan])),
     ("declared range", wrong(Mean, value_range=(0, 254))),

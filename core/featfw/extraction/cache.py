@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 import platformdirs
 
+from featfw.support.environment import whole_number
 from featfw.support.errors import UsageError
 
 DEFAULT_LIMIT_MB = 2048
@@ -90,10 +91,7 @@ def _files() -> list[Path]:
 
 
 def _limit_bytes() -> int:
-    text = os.environ.get("FEATFW_CACHE_MB") or str(DEFAULT_LIMIT_MB)
-    if not text.strip().isdecimal():
-        raise UsageError(f"FEATFW_CACHE_MB must be a whole number of megabytes, not '{text}'.")
-    return int(text) * 10**6
+    return whole_number("FEATFW_CACHE_MB", DEFAULT_LIMIT_MB) * 10**6
 
 
 class FeatureCache:

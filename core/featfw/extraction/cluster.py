@@ -1,7 +1,6 @@
 """Extraction on an existing Dask cluster, whose workers run the same `Job` as local threads."""
 
 import logging
-import os
 import pickle
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from featfw.extraction.job import Item, Job
+from featfw.support.environment import whole_number
 from featfw.support.errors import FeatfwError, UsageError, one_line
 from featfw.support.threads import serial_blas
 
@@ -29,7 +29,7 @@ class Cluster:
 
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # Errors are raised as well.
         self._address = address
-        self._wait = float(os.environ.get("FEATFW_SCHEDULER_WAIT", WAIT_SECONDS))
+        self._wait = whole_number("FEATFW_SCHEDULER_WAIT", WAIT_SECONDS)
         # `replace` drops the cached keys, so that each worker has to arrive at its own.
         self._recipe = pickle.dumps(replace(job))
         try:

@@ -68,6 +68,7 @@ class _Subject:
 
     def names_are_distinct(self) -> None:
         require(self.names, "there are no names")
+        require(self.descriptor.length == len(self.names), "length differs from the names' number")
         require(all(isinstance(name, str) and name for name in self.names), "a name is not text")
         require(len(set(self.names)) == len(self.names), "a name is used twice")
 

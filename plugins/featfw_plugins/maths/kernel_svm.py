@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from featfw import Array, TrainingSet, learned, param
-from featfw_plugins.maths.one_vs_one import Machines, pulls, solve, worst_margins
+from featfw_plugins.maths.one_vs_one import Machines, kernel_scores, solve
 from featfw_plugins.maths.search import Path, Svm, search
 
 
@@ -51,7 +51,7 @@ class KernelSvm(Svm):
                 columns = kernel.take(kept, axis=1)
                 tested = columns[held_out]
                 for m in solve(columns[kept], labels[kept], cs, bounded):
-                    yield worst_margins(pulls(tested[:, m.support], m.labels, m.alphas) + m.bias)
+                    yield kernel_scores(tested[:, m.support], m.labels, m.alphas, m.bias)
 
             return path
 
@@ -94,7 +94,7 @@ class SupportVectorSvm(KernelSvm):
 
     def scores(self, features: Array) -> Array:
         kernel = self.kernel_to_vectors(np.asarray(features, np.float32))
-        return worst_margins(pulls(kernel, self.labels, self.alphas) + self.bias)
+        return kernel_scores(kernel, self.labels, self.alphas, self.bias)
 
 
 def _deal(labels: Array, count: int, seed: int) -> list[Array]:

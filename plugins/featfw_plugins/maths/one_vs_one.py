@@ -9,6 +9,7 @@ import numpy as np
 
 from featfw import Array
 
+_MARGINS_AT_ONCE = 2**22
 _ITERATIONS_PER_ROW = 100
 """Bounds the search on a large C for classes that overlap, where LIBSVM all but stalls."""
 
@@ -71,18 +72,17 @@ def _unpack(support: Array, labels: Array, dual: Array, intercepts: Array) -> Ma
     return Machines(support, labels, alphas, bias - bias.T)
 
 
-def pulls(kernel: Array, labels: Array, alphas: Array) -> Array:
-    """Return rows × i × j: the margin of class i over class j, less its bias.
-
-    `kernel` has a column for each support vector.
-    """
-    classes = alphas.shape[1]
-    ends = np.searchsorted(labels, np.arange(classes + 1))
-    own = [kernel[:, a:b] @ alphas[a:b] for a, b in pairwise(ends)]
-    sums = np.stack(own, axis=1)
-    return np.asarray(sums - sums.transpose(0, 2, 1))
+def kernel_scores(kernel: Array, labels: Array, alphas: Array, bias: Array) -> Array:
+    """Return the `worst_margins` of each row of a kernel with a column for each support vector."""
+    classes = len(bias)
+    owners = list(pairwise(np.searchsorted(labels, np.arange(classes + 1))))
+    scores = []
+    for rows in np.array_split(kernel, 1 + len(kernel) * classes**2 // _MARGINS_AT_ONCE):
+        pulls = np.stack([rows[:, a:b] @ alphas[a:b] for a, b in owners], axis=1)
+        scores.append(worst_margins(pulls - pulls.transpose(0, 2, 1) + bias))
+    return np.concatenate(scores)
 
 
 def worst_margins(margins: Array) -> Array:
-    """Score each class by its worst duel. A class that wins every duel, as most do, comes first."""
+    """Score each class by its worst duel; `margins[row, i, j]` is that of class i over class j."""
     return np.asarray(np.where(np.eye(margins.shape[1], dtype=bool), np.inf, margins).min(axis=2))

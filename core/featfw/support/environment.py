@@ -1,0 +1,13 @@
+"""Settings that come from environment variables."""
+
+import os
+
+from featfw.support.errors import UsageError
+
+
+def whole_number(variable: str, default: int) -> int:
+    """Return a variable's value, or the default if it is not set."""
+    text = os.environ.get(variable) or str(default)
+    if not text.strip().isdecimal():
+        raise UsageError(f"{variable} must be a whole number, such as {default}; not '{text}'.")
+    return int(text)
