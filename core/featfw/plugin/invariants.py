@@ -60,7 +60,8 @@ class Invariant:
 
 
 def _shuffle(pixels: Array, random: np.random.Generator) -> Array:
-    return np.asarray(random.permutation(pixels.reshape(-1, 3)).reshape(pixels.shape))
+    shuffled: Array = random.permutation(pixels.reshape(-1, 3)).reshape(pixels.shape)
+    return shuffled
 
 
 def _replicate(pixels: Array, random: np.random.Generator) -> Array:
