@@ -49,19 +49,9 @@ class Invariant:
             prepare=lambda pixels: prepare(self.prepare(pixels)),
         )
 
-    def at_size(self, side: int) -> Invariant:
-        """Return this invariant for square images of one size, which need no resampling."""
-
-        def tile(pixels: Array) -> Array:
-            height, width = pixels.shape[:2]
-            return pixels[np.arange(side) % height][:, np.arange(side) % width]
-
-        return self.where(f"the image is {side}×{side}", prepare=tile)
-
 
 def _shuffle(pixels: Array, random: np.random.Generator) -> Array:
-    shuffled: Array = random.permutation(pixels.reshape(-1, 3)).reshape(pixels.shape)
-    return shuffled
+    return random.permutation(pixels.reshape(-1, 3)).reshape(pixels.shape)
 
 
 def _replicate(pixels: Array, random: np.random.Generator) -> Array:
