@@ -16,7 +16,7 @@ def show_result(result: Result) -> None:
     setting, specs = result.setting, result.pipeline.to_json()
     scalers = ",".join(dict.fromkeys(specs["scalers"]))
     stages = (
-        f"{name} {seconds:.1f} s" for name, seconds in result.seconds.items() if seconds > 0.01
+        f"{name} {seconds:.1f} s" for name, seconds in result.seconds.items() if seconds >= 0.05
     )
     facts = [
         ("Data", f"{setting.data or 'synthetic demo'}: {wording.sizes(setting)}"),

@@ -79,8 +79,8 @@ def _axes(across: str, up: str, height: float) -> Axes:
 
 def _svg(axes: Axes, name: str) -> str:
     text = io.StringIO()
-    figure = axes.get_figure(root=True)
-    assert figure is not None
+    figure = axes.figure
+    assert isinstance(figure, Figure)
     blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": name}):
         figure.savefig(text, format="svg", metadata=blank)
