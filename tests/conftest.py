@@ -55,7 +55,7 @@ def cli(capsys, monkeypatch, tmp_path):
     log = logging.getLogger("featfw")
     for name in ("handlers", "propagate"):
         monkeypatch.setattr(log, name, getattr(log, name))
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    on_terminate = signal.getsignal(signal.SIGTERM)
 
     def run(*words):
         monkeypatch.setattr(sys, "argv", ["featfw", *map(str, words)])
@@ -64,7 +64,8 @@ def cli(capsys, monkeypatch, tmp_path):
             main()
         return Outcome(stop.value.code or 0, *capsys.readouterr())
 
-    return run
+    yield run
+    signal.signal(signal.SIGTERM, on_terminate)
 
 
 @pytest.fixture(scope="session")
