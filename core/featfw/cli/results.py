@@ -19,8 +19,7 @@ def show_result(result: Result) -> None:
         f"{name} {seconds:.1f} s" for name, seconds in result.seconds.items() if seconds >= 0.05
     )
     facts = [
-        ("Data", f"{setting.data or 'synthetic demo'}: {wording.sizes(setting)}"),
-        *_left_out(setting),
+        *_data_facts(setting),
         ("Descriptors", f"{','.join(specs['descriptors'])} ({result.dimensions:,} values)"),
         *(("", f"On {counted(n, 'image')}, {remark}") for remark, n in result.remarks.items()),
         ("Pipeline", f"{scalers} → {specs['fusion']} → {specs['classifier']}"),
@@ -40,8 +39,7 @@ def show_result(result: Result) -> None:
 def show_comparison(comparison: Comparison) -> None:
     """Print the ranking, and the command that trains the winner."""
     setting = comparison.rows[0].setting
-    facts = [("Data", f"{setting.data or 'synthetic demo'}: {wording.sizes(setting)}")]
-    facts += _left_out(setting)
+    facts = _data_facts(setting)
     facts += [("Degraded", wording.damage(setting.degradation))] if setting.degradation else []
     remarks = {text: count for row in comparison.rows for text, count in row.remarks.items()}
     facts += [("Note", f"On {counted(n, 'image')}, {remark}") for remark, n in remarks.items()]
@@ -66,12 +64,15 @@ def demo_notice(command: str, options: list[str], to_stderr: bool) -> None:
         show()
 
 
-def _left_out(setting: Setting) -> list[tuple[str, str]]:
+def _data_facts(setting: Setting) -> list[tuple[str, str]]:
     lines = [
         ("Skipped", setting.skipped, "file", "that could not be used"),
         ("Left out", setting.duplicates, "test image", "also found in training"),
     ]
-    return [(name, f"{counted(len(of), noun)} {why}") for name, of, noun, why in lines if of]
+    return [
+        ("Data", f"{setting.data or 'synthetic demo'}: {wording.sizes(setting)}"),
+        *((name, f"{counted(len(of), noun)} {why}") for name, of, noun, why in lines if of),
+    ]
 
 
 def _show_classes(result: Result) -> None:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from featfw.data.layout import ClassFolders, split_parts
-from featfw.data.splits import check_classes, held_out_mask
+from featfw.data.splits import check_classes, group_copies, held_out_mask
 from featfw.data.walk import children
 from featfw.support.arrays import Array
 from featfw.support.errors import UsageError, suggest
@@ -129,10 +129,9 @@ def _copy_groups(paths: list[str]) -> Array:
         with suppress(OSError):  # Extraction reports it.
             sizes[path] = Path(path).stat().st_size
     sharing = Counter(sizes.values())
-    first: dict[object, int] = {}
-    groups = np.arange(len(paths))
+    contents: list[bytes | int] = list(range(len(paths)))  # An unread file is like no other.
     for row, path in enumerate(paths):
         if path in sizes and sharing[sizes[path]] > 1:
             with suppress(OSError), Path(path).open("rb") as file:
-                groups[row] = first.setdefault(hashlib.file_digest(file, "sha256").digest(), row)
-    return groups
+                contents[row] = hashlib.file_digest(file, "sha256").digest()
+    return group_copies(contents)

@@ -49,7 +49,7 @@ class Scores:
         """The mean of the per-class accuracies."""
         return balanced_accuracy(self.labels, self.predicted)
 
-    @property
+    @cached_property
     def per_class(self) -> list[float | None]:
         """Each class's accuracy, or None if it has no test image."""
         rows = enumerate(self.confusion)

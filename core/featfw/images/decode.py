@@ -70,7 +70,7 @@ def load_pixels(image: ImageLike, max_side: int = 0) -> Array:
 
 def read_file(path: str | os.PathLike[str]) -> bytes:
     """Return the bytes of an image file, or raise `UnreadableImageError` with the reason."""
-    suffix = os.path.splitext(path)[1].lower()  # noqa: PTH122 (ten times as fast as pathlib)
+    suffix = os.path.splitext(path)[1].lower()  # noqa: PTH122 (no Path object per image)
     if suffix in RAW_SUFFIXES:
         raise UnreadableImageError("camera raw files are not supported; export it as JPEG")
     if suffix in UNSUPPORTED_SUFFIXES:

@@ -80,10 +80,15 @@ class Model:
 
 def scale(scaler: Scaler, features: Array) -> Array:
     """Apply a fitted scaler."""
+    with scaler.blamed("to scale the features"):
+        return checked(scaler, scaler.transform(read_only(features)), features.shape)
+
+
+def read_only(features: Array) -> Array:
+    """Return a view that a plugin cannot write through."""
     protected = features.view()
     protected.flags.writeable = False
-    with scaler.blamed("to scale the features"):
-        return checked(scaler, scaler.transform(protected), features.shape)
+    return protected
 
 
 def checked(plugin: Plugin, result: Array, shape: tuple[int, ...]) -> Array:

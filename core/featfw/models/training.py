@@ -12,7 +12,7 @@ from featfw.extraction.job import Job
 from featfw.extraction.table import FeatureTable, extract_table, fit_descriptors
 from featfw.images.decode import ImageLike
 from featfw.models.calibration import softmax_weights
-from featfw.models.model import Model, checked, scale
+from featfw.models.model import Model, checked, read_only, scale
 from featfw.plugin.blocks import Block
 from featfw.plugin.interfaces import Scaler
 from featfw.plugin.pipeline import Pipeline
@@ -73,10 +73,8 @@ def train_on_images(
 
 def fit_scaler(scaler: Scaler, features: Array, *, reuse: bool = False) -> Block:
     """Fit a scaler, and return the scaled training features."""
-    protected = features.view()
-    protected.flags.writeable = False
     with scaler.blamed("to learn from the training features"):
-        scaler.fit(protected)
+        scaler.fit(read_only(features))
     return Block(scale(scaler, features), reuse=reuse)
 
 

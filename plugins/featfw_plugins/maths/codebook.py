@@ -30,8 +30,6 @@ class VisualWords(Descriptor):
         from threadpoolctl import threadpool_limits
 
         patches = sample_rows(images, self._patches, _SAMPLE, seed)
-        # A trace of noise keeps the points distinct, even those of flat images.
-        patches += 1e-3 * np.random.default_rng(seed).standard_normal(patches.shape, np.float32)
         kmeans = KMeans(self.words, n_init=1, max_iter=_ITERATIONS, random_state=seed)
         with threadpool_limits(1, user_api="openmp"):  # Threads would change the rounding.
             self.codebook = kmeans.fit(patches).cluster_centers_

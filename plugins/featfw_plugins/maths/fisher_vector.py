@@ -19,7 +19,7 @@ class FisherVector(Descriptor):
 
     A scene's class does not depend on left and right. So each patch is first mirrored, if need be,
     to be brighter on its right, and its x is its distance from the centre line. That does about as
-    much as training on mirrored copies, at no cost.
+    much as averaging with the mirrored image's vector, without describing it twice.
     """
 
     gaussians: int = param(64, "The size of the mixture", minimum=1, maximum=256)
@@ -59,8 +59,6 @@ class FisherVector(Descriptor):
             return np.vstack([np.hstack(chunk) for chunk in self._chunks(image)])
 
         sample = sample_rows(images, with_positions, _SAMPLE, seed)
-        # A trace of noise gives every direction some variance, even for flat or grey images.
-        sample += 1e-3 * np.random.default_rng(seed).standard_normal(sample.shape, np.float32)
         pca = PCA(self.components, svd_solver="covariance_eigh").fit(sample[:, :-2].astype(float))
         self.projection = np.ascontiguousarray(pca.components_.T, np.float32)
         self.centre = pca.mean_.astype(np.float32) @ self.projection

@@ -1,6 +1,6 @@
 """The 384×384 DFT of a zero-padded 128×128 image, which is most of `htd`'s work.
 
-A general FFT takes three times as long. It cannot skip the padding, and it puts in order a result
+A general FFT takes over twice as long. It cannot skip the padding, and it puts in order a result
 that is only ever looked up. Here the frequencies 3k + r are, for each r, a 128-point FFT of the
 modulated input, and each butterfly works on whole rows, so that it vectorises.
 """

@@ -12,7 +12,10 @@ _MOST_PER_IMAGE = 1000
 def sample_rows(
     images: Iterable[Image], features: Callable[[Image], Array], count: int, seed: int
 ) -> Array:
-    """Return up to `count` rows at random, from all images alike."""
+    """Return up to `count` rows at random, from all images alike.
+
+    A trace of noise keeps them distinct and varied in every direction, even for flat images.
+    """
     random = np.random.default_rng(seed)
     sample = []
     for image in images:
@@ -21,4 +24,6 @@ def sample_rows(
         # Trimmed as it grows, so that few images give many rows each and many give few.
         share = -(-count // len(sample))
         sample = [rows if len(rows) <= 2 * share else rows[:share].copy() for rows in sample]
-    return np.concatenate([rows[:share] for rows in sample])[:count]
+    points = np.concatenate([rows[:share] for rows in sample])[:count]
+    points += 1e-3 * np.random.default_rng(seed).standard_normal(points.shape, np.float32)
+    return points

@@ -32,7 +32,7 @@ class Curve(NamedTuple):
 
 def roc_plot(scores: Scores) -> tuple[str, list[Curve]]:
     """Draw each class against the rest. With many classes only the weakest get a colour."""
-    axes = _axes("False positive rate", "True positive rate", height=3.9)
+    axes = _axes("False positive rate", "True positive rate")
     aucs = scores.class_aucs
     weakest = sorted(aucs, key=aucs.__getitem__)[:_MOST_COLOURED]
     palette = [to_hex(colormaps["tab10"](index)) for index in (0, 1, 2, 3, 4, 5, 6, 9)]
@@ -49,7 +49,7 @@ def roc_plot(scores: Scores) -> tuple[str, list[Curve]]:
 
 def trade_off_plot(comparison: Comparison) -> str:
     """Draw each row's cross-validated accuracy against its extraction time, numbered by rank."""
-    axes = _axes("Extraction time per image (ms)", "Cross-validated accuracy (%)", height=3.9)
+    axes = _axes("Extraction time per image (ms)", "Cross-validated accuracy (%)")
     rows = comparison.rows
     for index, (row, tie) in enumerate(zip(rows, comparison.ties, strict=True)):
         point = row.ms_per_image, 100 * row.cv_accuracy
@@ -69,8 +69,8 @@ def trade_off_plot(comparison: Comparison) -> str:
     return _svg(axes, "trade-off")
 
 
-def _axes(across: str, up: str, height: float) -> Axes:
-    axes = Figure(figsize=(4.6, height), layout="constrained").add_subplot()
+def _axes(across: str, up: str) -> Axes:
+    axes = Figure(figsize=(4.6, 3.9), layout="constrained").add_subplot()
     axes.set(xlabel=across, ylabel=up, axisbelow=True)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(color="#e8ebef")
