@@ -5,7 +5,6 @@ It can only ever save time. Every row carries a checksum, and any failure turns 
 
 import hashlib
 import logging
-import os
 import sqlite3
 import struct
 import threading
@@ -15,9 +14,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import platformdirs
-
-from featfw.support.environment import whole_number
+from featfw.support.environment import cache_folder, whole_number
 from featfw.support.errors import UsageError
 
 DEFAULT_LIMIT_MB = 2048
@@ -53,8 +50,7 @@ class CacheInfo(NamedTuple):
 
 def cache_path() -> Path:
     """Return where the cache is: in `FEATFW_CACHE_DIR`, or else the user's cache folder."""
-    folder = os.environ.get("FEATFW_CACHE_DIR") or platformdirs.user_cache_dir("featfw")
-    return Path(folder).expanduser() / "features-1.sqlite"
+    return cache_folder() / "features-1.sqlite"
 
 
 def cache_info() -> CacheInfo:

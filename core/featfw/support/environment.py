@@ -1,6 +1,9 @@
 """Settings that come from environment variables."""
 
 import os
+from pathlib import Path
+
+import platformdirs
 
 from featfw.support.errors import UsageError
 
@@ -11,3 +14,9 @@ def whole_number(variable: str, default: int) -> int:
     if not text.strip().isdecimal():
         raise UsageError(f"{variable} must be a whole number, such as {default}; not '{text}'.")
     return int(text)
+
+
+def cache_folder() -> Path:
+    """Return the folder for all that featfw caches: `FEATFW_CACHE_DIR`, or else the user's."""
+    folder = os.environ.get("FEATFW_CACHE_DIR") or platformdirs.user_cache_dir("featfw")
+    return Path(folder).expanduser()
