@@ -1,17 +1,24 @@
 """The decorator that turns a Python pixel loop into machine code."""
 
 import logging
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache, cached_property, update_wrapper
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
+from numba.core import compiler_lock, event, registry
+
+from featfw.support.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 log = logging.getLogger("featfw")
+
+_checking_bounds = ContextVar("checking_bounds", default=False)
 
 
 def kernel(
@@ -32,12 +39,63 @@ def kernel(
     }
 
     def decorate(function: Function) -> Function:
-        try:
-            return cast(Function, numba.njit(cache=True, **options)(function))
-        except RuntimeError:  # Numba found no folder that it may write its cache to.
-            return cast(Function, numba.njit(**options)(function))
+        if numba.config.DISABLE_JIT:
+            return function
+        return cast(Function, _Kernel(function, options))
 
     return decorate
+
+
+@cache
+def start_numba() -> None:
+    """Import now what Numba would import on a kernel's first call, perhaps beside other threads."""
+    with compiler_lock.global_compiler_lock:
+        registry.cpu_target.target_context.refresh()
+
+
+@contextmanager
+def bounds_checks() -> Iterator[None]:
+    """Within the block, this thread's kernels raise `IndexError` where they would stray."""
+    token = _checking_bounds.set(True)
+    try:
+        yield
+    finally:
+        _checking_bounds.reset(token)
+
+
+class _Kernel:
+    """Stands for one of two Numba dispatchers: the fast one, or one that checks its bounds."""
+
+    def __init__(self, function: Any, options: dict[str, Any]) -> None:
+        self._function, self._options = function, options
+        self._fast = _compile_on_demand(function, options)
+        update_wrapper(self, function)
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        return (self._checked if _checking_bounds.get() else self._fast)(*arguments, **named)
+
+    def __getattr__(self, name: str) -> Any:
+        # Numba too asks here, for the type of a kernel that another one calls.
+        return getattr(self._checked if _checking_bounds.get() else self._fast, name)
+
+    def __reduce__(self) -> Any:
+        return _Kernel, (self._function, self._options)
+
+    @cached_property
+    def _checked(self) -> Any:
+        plain = self._function
+        twin = FunctionType(
+            plain.__code__, plain.__globals__, None, plain.__defaults__, plain.__closure__
+        )
+        # Machine code is linked by name, so the two versions must not share one.
+        twin.__qualname__ = f"{plain.__qualname__}_checked"
+        return _compile_on_demand(twin, self._options | {"boundscheck": True})
+
+
+def _compile_on_demand(function: Any, options: dict[str, Any]) -> Any:
+    dispatcher = numba.njit(**options)(function)
+    dispatcher._cache = KernelCache(dispatcher)
+    return dispatcher
 
 
 @cache
