@@ -13,7 +13,7 @@ import featfw
 from featfw.data.dataset import read_dataset
 from featfw.extraction.job import Job
 from featfw.extraction.table import extract_table
-from featfw_plugins.maths.search import FULL_CS, FULL_GAMMAS
+from featfw_plugins.classifiers.svm.search import FULL_CS, FULL_GAMMAS
 from measure import (
     FEATFW,
     best_times,

@@ -12,6 +12,8 @@ from PIL import Image
 
 import featfw
 from featfw.data.demo import draw_scenes
+from featfw.data.splits import assign_folds
+from featfw.models.training import Targets, fit_scaler, train_on_blocks
 from featfw.plugin.registry import Registry
 from featfw_plugins.maths.channels import advance_row, channel_sources
 
@@ -95,6 +97,17 @@ def trained(spec, features, labels):
     return classifier
 
 
+def model_of(features, labels, seed=0, **parts):
+    """Train everything after the descriptors, on one matrix of features or on a list of them."""
+    blocks = features if isinstance(features, list) else [features]
+    specs = [f"cld:y={index + 1}" for index in range(len(blocks))]
+    pipeline = featfw.Pipeline.choose(descriptors=specs, **parts)
+    folds = assign_folds(labels, np.arange(len(labels)), seed)
+    targets = Targets(np.unique(labels).tolist(), labels, folds)
+    scaled = list(map(fit_scaler, pipeline.scalers, blocks))
+    return train_on_blocks(pipeline, scaled, targets, featfw.Runtime(seed=seed)).model
+
+
 def assert_conforms(source, key, spec):
     """At least 99.9% of the values equal the reference's, and none is off by more than 1."""
     if source == "synthetic":
@@ -109,6 +122,9 @@ def assert_conforms(source, key, spec):
     assert np.mean(errors == 0) >= 0.999
 
 
+every_classifier = pytest.mark.parametrize(
+    "classifier", [entry.name for entry in Registry().entries if entry.kind == "classifier"]
+)
 both_sources = pytest.mark.parametrize("source", ["synthetic", "photos"])
 
 

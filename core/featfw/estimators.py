@@ -1,12 +1,15 @@
 """featfw as scikit-learn estimators, whose samples are paths, PIL images or uint8 arrays."""
 
 import os
-from collections.abc import Iterable
-from typing import Any, Self
+from collections.abc import Iterable, Iterator
+from numbers import Integral
+from typing import Any, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image as Pillow
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.utils import check_array, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
@@ -30,17 +33,25 @@ from featfw.plugin.registry import Registry, RegistryPath
 from featfw.support.arrays import Array
 from featfw.support.defaults import DEFAULT_MAX_SIDE
 from featfw.support.errors import UsageError
-from featfw.support.runtime import Runtime
+from featfw.support.runtime import MAX_SEED, Runtime
+
+Seed: TypeAlias = int | np.random.RandomState | None
 
 
 class _ImageEstimator(BaseEstimator):  # type: ignore[misc]
     n_jobs: int | None
-    random_state: int | None
+    random_state: Seed
     cache: bool
 
-    def _runtime(self) -> Runtime:
+    def _runtime(self, seed: int = 0) -> Runtime:
         # Strict, because rows of features and labels must line up with the images.
-        return Runtime(jobs=self.n_jobs, seed=self.random_state or 0, cache=self.cache, strict=True)
+        return Runtime(jobs=self.n_jobs, seed=seed, cache=self.cache, strict=True)
+
+    def _seed(self) -> int:
+        """Return the seed for one fit. As in scikit-learn, each fit draws anew from a generator."""
+        if self.random_state is None or isinstance(self.random_state, Integral):
+            return int(self.random_state or 0)
+        return int(check_random_state(self.random_state).randint(MAX_SEED, dtype=np.uint32))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -56,7 +67,7 @@ class Extractor(TransformerMixin, _ImageEstimator):  # type: ignore[misc]
         descriptors: Specs or descriptor instances, as for `describe`.
         max_side: The working size that larger images are reduced to; 0 keeps every pixel.
         n_jobs: Threads. None or -1 means every core.
-        random_state: The seed of descriptors that learn. None means 0.
+        random_state: The seed of descriptors that learn, or a `RandomState`. None means 0.
         cache: Whether to use the feature cache.
         registry: A TOML file that adds plugins.
     """
@@ -67,7 +78,7 @@ class Extractor(TransformerMixin, _ImageEstimator):  # type: ignore[misc]
         *,
         max_side: int = DEFAULT_MAX_SIDE,
         n_jobs: int | None = None,
-        random_state: int | None = 0,
+        random_state: Seed = 0,
         cache: bool = False,
         registry: RegistryPath = None,
     ) -> None:
@@ -81,9 +92,8 @@ class Extractor(TransformerMixin, _ImageEstimator):  # type: ignore[misc]
     def fit(self, X: Iterable[ImageLike], y: object = None) -> Self:
         """Let the descriptors that learn do so. Without those, `transform` needs no `fit`."""
         descriptors = choose_descriptors(self.descriptors, Registry(self.registry))
-        fit_descriptors(
-            Job(descriptors, check_max_side(self.max_side)), _images(X), self._runtime()
-        )
+        job = Job(descriptors, check_max_side(self.max_side))
+        fit_descriptors(job, _images(X), self._runtime(self._seed()))
         self.descriptors_ = descriptors
         return self
 
@@ -93,8 +103,9 @@ class Extractor(TransformerMixin, _ImageEstimator):  # type: ignore[misc]
         return np.hstack(extract_table(self._job(), _images(X), self._runtime()).blocks)
 
     def fit_transform(self, X: Iterable[ImageLike], y: object = None) -> Array:
-        """Fit and transform, reading `X` only once, so that it may be a generator."""
-        images = _images(X)
+        """Fit and transform. `X` may be a generator, which is read only once."""
+        # A data frame is passed on as it is, so that the output can take its index.
+        images = _images(X) if isinstance(X, Iterator) else X
         return self.fit(images).transform(images)
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
@@ -127,7 +138,7 @@ class ImageClassifier(ClassifierMixin, _ImageEstimator):  # type: ignore[misc]
         classifier: str | Classifier | None = None,
         max_side: int = DEFAULT_MAX_SIDE,
         n_jobs: int | None = None,
-        random_state: int | None = 0,
+        random_state: Seed = 0,
         cache: bool = False,
         registry: RegistryPath = None,
     ) -> None:
@@ -142,8 +153,13 @@ class ImageClassifier(ClassifierMixin, _ImageEstimator):  # type: ignore[misc]
         self.cache = cache
         self.registry = registry
 
-    def fit(self, X: Iterable[ImageLike], y: Iterable[Any]) -> Self:
-        """Learn from images and their labels."""
+    def fit(
+        self, X: Iterable[ImageLike], y: Iterable[Any], sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Learn from images and their labels.
+
+        `sample_weight` says how much each image counts within its class; 0 leaves it out.
+        """
         pipeline = Pipeline.choose(
             self.preset,
             descriptors=self.descriptors,
@@ -156,8 +172,17 @@ class ImageClassifier(ClassifierMixin, _ImageEstimator):  # type: ignore[misc]
         images, labels = _images(X), column_or_1d(y, warn=True)
         check_consistent_length(images, labels)
         check_classification_targets(labels)
-        classes, indices = np.unique(labels, return_inverse=True)
-        model, _ = train_on_images(pipeline, images, classes.tolist(), indices, self._runtime())
+        weights = _weights(sample_weight, len(images))
+        kept = np.flatnonzero(weights)
+        classes, indices = np.unique(labels[kept], return_inverse=True)
+        model, _ = train_on_images(
+            pipeline,
+            [images[row] for row in kept],
+            classes.tolist(),
+            indices,
+            self._runtime(self._seed()),
+            weights[kept] if len(set(weights[kept])) > 1 else None,
+        )
         return self._adopt(model)
 
     def predict_proba(self, X: Iterable[ImageLike]) -> Array:
@@ -200,9 +225,27 @@ def load(
     return classifier._adopt(model)
 
 
+def _weights(given: ArrayLike | None, count: int) -> Array:
+    if given is None or np.ndim(given) == 0:
+        given = np.full(count, 1 if given is None else given)
+    weights = check_array(
+        given, dtype=float, ensure_2d=False, ensure_min_samples=0, input_name="sample_weight"
+    )
+    if weights.shape != (count,) or (weights < 0).any() or (count and not weights.any()):
+        raise UsageError(
+            f"sample_weight needs a number for each of the {count} images: none below zero, "
+            "and not all zero."
+        )
+    return np.asarray(weights)
+
+
 def _images(samples: Any) -> list[ImageLike]:
     if hasattr(samples, "to_numpy"):  # A data frame would yield its column names.
         samples = samples.to_numpy()
+        if samples.ndim == 2 and samples.shape[1] != 1:
+            raise UsageError(
+                f"X has {samples.shape[1]} columns. Give just the one with the images."
+            )
     if isinstance(samples, np.ndarray) and samples.shape[1:] == (1,) and samples.dtype.kind in "OU":
         samples = samples[:, 0]
     one_array = isinstance(samples, np.ndarray) and samples.ndim == 3 and samples.shape[2] in (3, 4)

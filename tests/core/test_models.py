@@ -8,6 +8,7 @@ import pytest
 import featfw
 from featfw.models.storage import READY_MODEL
 from helpers import FIXTURES, write_registry
+from pins import PINNED
 
 
 @pytest.fixture(scope="module")
@@ -16,9 +17,9 @@ def labelled(scenes):
     return paths, [path.parent.name for path in paths]
 
 
-def rewritten(folder, change, compression=zipfile.ZIP_STORED):
+def rewritten(folder, change, compression=zipfile.ZIP_STORED, source=FIXTURES / "format-1.featfw"):
     """Copy the fixture after `change` has edited its manifest and members."""
-    with zipfile.ZipFile(FIXTURES / "format-1.featfw") as archive:
+    with zipfile.ZipFile(source) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
     manifest = json.loads(members["model.json"])
     change(manifest, members)
@@ -84,7 +85,7 @@ def replace_array(content):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda m, _: m.update(format=2), "format 2, newer .* Upgrade"),
+        (lambda m, _: m.update(format=3), "format 3, newer .* Upgrade"),
         (lambda m, _: m["descriptors"][1].update(name="sky"), "'sky', which is not installed"),
         (lambda m, _: m["fusion"].update(name="os:system"), "not installed"),
         (lambda m, _: m["descriptors"][1].update(version=99), "version 99 of the descriptor"),
@@ -95,6 +96,11 @@ def replace_array(content):
         (lambda m, _: m["descriptors"].pop(), "damaged"),
         (lambda m, _: m["classes"].append("third"), "damaged"),
         (lambda m, _: m.pop("scalers"), "damaged"),
+        *(
+            (lambda m, _, classes=classes: m.update(classes=classes), "distinct names")
+            for classes in ([None, 1], ["a", 1], [["a"], ["b"]], "ab", ["a", "a"], {"a": 1, "b": 2})
+        ),
+        (lambda m, _: m.update(format=2, offsets=[0]), "one finite offset for each class"),
         (replace_array(npy(shape=(10**6, 10**6))), "claims the shape"),
         (replace_array(npy(np.zeros((2, 2)))), "should have the shape"),
         (replace_array(npy(np.array([print], object))), "not plain numbers"),
@@ -105,9 +111,39 @@ def test_a_model_that_cannot_be_used_names_the_cause(tmp_path, change, message):
         featfw.load(rewritten(tmp_path, change))
 
 
-def test_compressed_members_are_refused_since_they_could_be_any_size(tmp_path):
-    with pytest.raises(featfw.ModelError, match="compressed"):
+@pytest.mark.parametrize("model", ["mpeg7", "covariance", "words", "hmax", "knn"])
+def test_no_array_can_be_cut_short_unnoticed(model, tmp_path):
+    file = PINNED / "format-1" / f"{model}.featfw"
+    arrays = {name: a for name, a in np.load(file).items() if name != "model.json" and a.size > 1}
+    # Alone, and together with the other arrays of its plugin, so that those agree on the length.
+    for start in {*arrays, *(name.rpartition("/")[0] for name in arrays)}:
+
+        def cut(_, members, start=start):
+            cut = {name: a[..., :1] for name, a in arrays.items() if name.startswith(start)}
+            members.update({f"{name}.npy": npy(array) for name, array in cut.items()})
+
+        with pytest.raises(featfw.ModelError, match="damaged"):
+            featfw.load(rewritten(tmp_path, cut, source=file))
+
+
+def test_a_model_that_was_zipped_again_is_not_called_damaged(tmp_path):
+    with pytest.raises(featfw.ModelError, match=r"zipped again with compression.* zip -0"):
         featfw.load(rewritten(tmp_path, lambda *_: None, zipfile.ZIP_DEFLATED))
+    for inner in ("scenes.featfw", "scenes/model.json"):
+        with zipfile.ZipFile(tmp_path / "outer.zip", "w") as archive:
+            archive.writestr(inner, "")
+        with pytest.raises(featfw.ModelError, match=f"is an archive that holds {inner}"):
+            featfw.load(tmp_path / "outer.zip")
+
+
+def test_the_offsets_of_unequal_classes_are_saved(labelled, tmp_path):
+    paths, labels = (column[14:] for column in labelled)
+    classifier = featfw.ImageClassifier(descriptors="cld").fit(paths, labels)
+    classifier.save(tmp_path / "a")
+    assert classifier.model_.calibration.offsets.all()
+    assert np.array_equal(
+        featfw.load(tmp_path / "a").predict_proba(paths), classifier.predict_proba(paths)
+    )
 
 
 def test_truncation_and_changed_bytes_are_noticed(tmp_path):

@@ -42,7 +42,7 @@ class Join(featfw.Fusion):
 
 
 class Centroid(featfw.Classifier):
-    means: Array = learned()
+    means: Array = learned("n_classes", "n_features")
 
     def fit(self, data):
         self.means = np.array(
@@ -51,6 +51,63 @@ class Centroid(featfw.Classifier):
 
     def scores(self, features):
         return -featfw.squared_distances(features, self.means)
+
+
+class Shift(Same):
+    mean: Array = learned()
+
+    def fit(self, features):
+        self.mean = features.mean(axis=0)
+
+    def transform(self, features):
+        return features - self.mean
+
+
+class Levels(Mean):
+    levels: Array = learned()
+
+    def learn(self, images, seed):
+        self.levels = next(images).pixels.mean(axis=(0, 1))
+
+    def describe(self, image):
+        return [abs(image.pixels - self.levels).mean()]
+
+
+class Weighed(Join):
+    factors: Array = learned()
+
+    def fit(self, blocks):
+        self.factors = blocks[0].values.mean(axis=0)
+
+    def fuse(self, blocks):
+        return [Block(blocks[0].values * self.factors)]
+
+
+def only_once(method):
+    return lambda self, *arguments: None if self.fitted else method(self, *arguments)
+
+
+def tune_on_everything(self, data):
+    return np.eye(data.n_classes)[data.labels]
+
+
+def tune_afresh(self, data):
+    vars(self).pop("means", None)
+    return Centroid.tune(self, data)
+
+
+@featfw.kernel(inline=True)
+def right_of(values, y, x):
+    return values[y, x + 1]
+
+
+@featfw.kernel()
+def stray(values):
+    total = 0.0
+    for y in range(values.shape[0]):
+        for x in range(values.shape[1]):
+            total += right_of(values, y, x)
+    return total
 
 
 def wrong(base, **members):
@@ -91,6 +148,23 @@ def texture(_, image):
 
 EVERY_INVARIANT = [value for value in vars(invariants).values() if isinstance(value, Invariant)]
 CASES = [
+    ("kernels stay in bounds", wrong(Mean, describe=lambda _, image: [stray(image.grey)])),
+    (
+        "kernels stay in bounds",
+        wrong(Learner, learn=lambda _, images, seed: stray(next(images).grey)),
+    ),
+    ("kernels stay in bounds", wrong(Same, transform=lambda _, x: x + stray(x))),
+    *(("restored arrays have their shapes", plugin()) for plugin in (Levels, Shift, Weighed)),
+    ("learning again forgets", wrong(Levels, learn=only_once(Levels.learn))),
+    *(
+        ("refitting forgets", wrong(plugin, fit=only_once(plugin.fit)))
+        for plugin in (Shift, Weighed, Centroid)
+    ),
+    (
+        "refitting without tune forgets",
+        wrong(Centroid, fit=only_once(Centroid.fit), tune=tune_afresh),
+    ),
+    ("tuning scores are held out", wrong(Centroid, tune=tune_on_everything)),
     ("one distinct name per value", wrong(Mean, names=lambda _: ["a", "a"])),
     ("one distinct name per value", wrong(Mean, length=2)),
     ("declared length", wrong(Mean, describe=lambda _, image: image.pixels[0, :2, 0])),
@@ -196,6 +270,14 @@ def test_a_precondition_that_nothing_meets_is_not_a_pass():
 )
 def test_images_reach_the_awkward_cases(wanted):
     assert find(testing.images(), wanted).dtype == np.uint8
+
+
+def test_plugins_check_stops_at_a_kernel_that_strays_and_leaves_it_fast(cli, tmp_path):
+    body = "return [featfw.kernel()(lambda grey: grey[0, grey.shape[1]])(image.grey)]"
+    outcome = cli("plugins", "check", "mine", "--registry", write_registry(tmp_path, body))
+    assert (outcome.code, outcome.out.count("FAILED"), outcome.out.count(" ok")) == (1, 1, 0)
+    assert "index is out of bounds" in outcome.out
+    assert not stray.targetoptions["boundscheck"]
 
 
 def test_plugins_check_fails_and_saves_the_shrunk_image(cli, tmp_path):

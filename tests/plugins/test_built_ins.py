@@ -5,6 +5,7 @@ from importlib.util import find_spec
 import pytest
 
 import featfw
+from featfw.data.demo import draw_scenes
 from featfw.plugin.registry import BUILT_IN, Registry
 from featfw.testing import parametrize_with_laws
 from helpers import create
@@ -39,7 +40,9 @@ def test_the_registry_gives_the_true_length(entry):
 
 
 @pytest.mark.parametrize("preset", [entry.name for entry in ENTRIES if entry.kind == "preset"])
-def test_each_preset_runs_and_beats_chance_on_its_training_images(preset, own_scenes):
-    paths = sorted(own_scenes.glob("*/*"))
-    labels = [path.parent.name for path in paths]
-    assert featfw.ImageClassifier(preset).fit(paths, labels).score(paths, labels) > 0.7
+def test_each_preset_labels_drawings_that_it_never_saw(preset):
+    (labels, pictures), (truth, unseen) = (
+        zip(*draw_scenes(seed, count), strict=True) for seed, count in ((1, 30), (2, 30))
+    )
+    # Guessing gets 42 of 60 right less than twice in a thousand tries.
+    assert featfw.ImageClassifier(preset).fit(pictures, labels).score(unseen, truth) >= 42 / 60

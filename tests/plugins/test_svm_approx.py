@@ -2,7 +2,7 @@ import numpy as np
 from sklearn.datasets import make_circles
 from sklearn.svm import LinearSVC
 
-from featfw_plugins.maths.squared_hinge import LinearProblem
+from featfw_plugins.classifiers.svm.squared_hinge import LinearProblem
 from helpers import blobs, trained
 
 
@@ -16,6 +16,6 @@ def test_it_learns_a_curved_boundary_from_few_landmarks():
 
 def test_the_linear_solver_agrees_with_liblinear():
     features, labels = blobs()
-    weights, bias = LinearProblem(features.copy(), labels, jobs=2).solve(0.5)
+    weights, bias = LinearProblem(features.copy(), labels, np.ones(180), jobs=2).solve(0.5)
     reference = LinearSVC(C=0.5, intercept_scaling=100, dual=False, tol=1e-8).fit(features, labels)
     assert np.allclose(features @ weights + bias, reference.decision_function(features), atol=0.03)

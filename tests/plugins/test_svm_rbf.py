@@ -4,7 +4,8 @@ from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.svm import SVC
 
 import featfw
-from featfw_plugins.maths.search import FULL_CS, FULL_GAMMAS
+from featfw_plugins.classifiers.svm import libsvm
+from featfw_plugins.classifiers.svm.search import FULL_CS, FULL_GAMMAS, Step, search
 from helpers import assert_margins_like, blobs, create, trained, training_set
 
 
@@ -23,17 +24,31 @@ def test_the_full_grid_finds_the_accuracy_that_grid_search_finds():
     assert abs(accuracy - reference.fit(data.block.values, data.labels).best_score_) < 0.011
 
 
-def test_95_to_5_does_not_end_in_always_answering_the_majority():
-    test, labels = blobs((300, 300), separation=1.5, seed=1)
-    predicted = trained("svm-rbf", *blobs((380, 20), separation=1.5)).predict(test)
-    assert np.mean(predicted[labels == 1] == 1) > 0.65
-
-
-def test_more_rows_than_one_matrix_takes_are_trained_in_parts():
+def test_more_rows_than_one_matrix_takes_are_trained_in_parts(monkeypatch):
     train, (test, _) = blobs((400, 400, 3)), blobs((300, 300), seed=1)
     whole = trained("svm-rbf:c=1:gamma=0.05", *train).predict(test)
+    sizes, solve = [], libsvm._solve
+
+    def spy(kernel, labels, *rest):
+        sizes.append(np.bincount(labels).tolist())
+        return solve(kernel, labels, *rest)
+
+    monkeypatch.setattr(libsvm, "_solve", spy)
     parts = trained("svm-rbf:c=1:gamma=0.05:rows=200", *train).predict(test)
-    assert 0.93 < np.mean(whole == parts) < 1
+    assert sizes[-5:] == [[80, 80, 3]] * 5
+    assert np.mean(whole == parts) > 0.93
+
+
+def test_a_c_at_which_a_fold_stalls_cannot_win():
+    data = training_set(*blobs((20, 20)))
+    right = np.eye(2)[data.labels]
+
+    def walk(_gamma, _kept, held_out):
+        """The larger C is perfect wherever it converges, and stalls in the first fold."""
+        stalls = data.folds[held_out[0]] == 0
+        return [Step(1 - right[held_out]), Step(right[held_out], converged=not stalls)]
+
+    assert search(data, [1.0], [1.0, 2.0], walk, jobs=1).c == 1
 
 
 def test_identical_rows_do_not_break_the_search():

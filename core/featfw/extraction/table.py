@@ -17,6 +17,7 @@ from featfw.images.image import Image
 from featfw.plugin.interfaces import Descriptor
 from featfw.support.arrays import Array
 from featfw.support.errors import UsageError
+from featfw.support.kernels import start_numba
 from featfw.support.runtime import Runtime
 from featfw.support.threads import ordered_map, serial_blas
 
@@ -30,6 +31,7 @@ class FeatureTable:
     Attributes:
         blocks: One float32 matrix for each descriptor.
         rows: Each row's position among the sources.
+        names: Each row's path, or its position in words.
         digests: Each row's content digest.
         skipped: The unreadable sources.
         remarks: For each descriptor, on how many images it made each remark.
@@ -37,6 +39,7 @@ class FeatureTable:
 
     blocks: list[Array]
     rows: Array
+    names: list[str]
     digests: list[bytes]
     skipped: list[LeftOut]
     remarks: list[Counter[str]]
@@ -44,9 +47,8 @@ class FeatureTable:
     def take(self, kept: Array) -> "FeatureTable":
         """Return the table of the rows at these positions."""
         blocks = [block[kept] for block in self.blocks]
-        return replace(
-            self, blocks=blocks, rows=self.rows[kept], digests=[self.digests[i] for i in kept]
-        )
+        names, digests = [self.names[i] for i in kept], [self.digests[i] for i in kept]
+        return replace(self, blocks=blocks, rows=self.rows[kept], names=names, digests=digests)
 
 
 def extract_table(
@@ -56,7 +58,7 @@ def extract_table(
     blocks = [np.empty((len(sources), d.length), np.float32) for d in job.descriptors]
     remarks: list[Counter[str]] = [Counter() for _ in blocks]
     rows: list[int] = []
-    digests, skipped = [], []
+    names, digests, skipped = [], [], []
     with closing(stream_items(job, sources, runtime, label)) as items:
         for position, item in enumerate(items):
             if item.error:
@@ -67,9 +69,10 @@ def extract_table(
                 if output.remarks:
                     counter.update(set(output.remarks))
             rows.append(position)
+            names.append(item.name)
             digests.append(item.digest)
     blocks = [block[: len(rows)] for block in blocks]
-    return FeatureTable(blocks, np.array(rows, int), digests, skipped, remarks)
+    return FeatureTable(blocks, np.array(rows, int), names, digests, skipped, remarks)
 
 
 def skip(item: Item) -> LeftOut:
@@ -92,7 +95,9 @@ def fit_descriptors(job: Job, sources: Sequence[ImageLike], runtime: Runtime) ->
     learners = [descriptor for descriptor in job.descriptors if descriptor.learns]
     if not learners:
         return
-    import scipy.linalg  # noqa: F401 (it brings its own BLAS, which must be loaded to be limited)
+    for descriptor in learners:
+        descriptor.import_libraries()
+    start_numba()
 
     def fit(descriptor: Descriptor) -> None:
         images = sample_images(job, sources, descriptor.training_images, runtime.seed)

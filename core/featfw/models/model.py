@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from featfw.extraction.job import Job
-from featfw.models.calibration import log_softmax
+from featfw.models.calibration import Calibration
 from featfw.plugin.base import Plugin
 from featfw.plugin.blocks import Block
 from featfw.plugin.interfaces import Classifier, Descriptor, Fusion, Scaler
@@ -24,7 +24,6 @@ class Model:
 
     Attributes:
         classifiers: One for each block that the fusion returns.
-        sharpness: What scores are multiplied by before the softmax.
         cv_accuracy: The cross-validated balanced accuracy on the training images.
     """
 
@@ -34,7 +33,7 @@ class Model:
     classifiers: tuple[Classifier, ...]
     max_side: int
     classes: list[Any]
-    sharpness: float
+    calibration: Calibration
     cv_accuracy: float
     n_train: int
 
@@ -63,19 +62,25 @@ class Model:
             scores = list(ordered_map(score, range(0, len(blocks[0]), PREDICTION_ROWS), jobs))
         if not scores:
             return np.empty((0, len(self.classes)))
-        return np.asarray(np.exp(log_softmax(self.sharpness * np.concatenate(scores))))
+        return self.calibration.probabilities(np.concatenate(scores))
 
     def _scores(self, blocks: Sequence[Array]) -> Array:
         scaled = [Block(scale(s, block)) for s, block in zip(self.scalers, blocks, strict=True)]
-        shape = len(blocks[0]), len(self.classes)
         with self.fusion.blamed("to fuse the features"):
-            fused = self.fusion.fuse(scaled)
-        scores = []
-        for classifier, block in zip(self.classifiers, fused, strict=True):
-            with classifier.blamed("to score the features"):
-                scores.append(checked(classifier, classifier.scores(block.values), shape))
-        with self.fusion.blamed("to merge the scores"):
-            return checked(self.fusion, self.fusion.merge(scores), shape).astype(np.float64)
+            fused = [block.values for block in self.fusion.fuse(scaled)]
+        return merged_scores(self.fusion, self.classifiers, fused, len(self.classes))
+
+
+def merged_scores(
+    fusion: Fusion, classifiers: Sequence[Classifier], fused: Sequence[Array], n_classes: int
+) -> Array:
+    """Let each classifier score its own fused features, and merge the scores."""
+    scores, shape = [], (len(fused[0]), n_classes)
+    for classifier, features in zip(classifiers, fused, strict=True):
+        with classifier.blamed("to score the features"):
+            scores.append(checked(classifier, classifier.scores(features), shape))
+    with fusion.blamed("to merge the scores"):
+        return checked(fusion, fusion.merge(scores), shape).astype(np.float64)
 
 
 def scale(scaler: Scaler, features: Array) -> Array:

@@ -13,8 +13,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 import featfw
+from featfw.models.calibration import Calibration
 from featfw.models.model import Model
 from featfw.plugin.base import Plugin
+from featfw.plugin.blocks import Block
 from featfw.plugin.interfaces import Classifier, Descriptor, Fusion, Scaler
 from featfw.plugin.pipeline import check_max_side
 from featfw.plugin.registry import Registry, RegistryPath
@@ -24,7 +26,7 @@ from featfw.support.errors import ModelError, PluginError, UsageError, one_line
 
 Kind = TypeVar("Kind", bound=Plugin)
 
-FORMAT = 1
+FORMAT = 2
 READY_MODEL = Path(__file__).with_name("indoor-outdoor.featfw")
 
 _MANIFEST = "model.json"
@@ -59,7 +61,8 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "written_by": f"featfw {featfw.__version__}",
         "classes": model.classes,
         "max_side": model.max_side,
-        "sharpness": model.sharpness,
+        "sharpness": model.calibration.sharpness,
+        "offsets": model.calibration.offsets.tolist(),
         "cv_accuracy": model.cv_accuracy,
         "n_train": model.n_train,
         "descriptors": [record(p, f"descriptors/{i}") for i, p in enumerate(model.descriptors)],
@@ -95,6 +98,25 @@ def load_model(path: str | os.PathLike[str] | None, registry: RegistryPath = Non
         ) from error
 
 
+def _check_parts(model: Model) -> None:
+    """Fail now if the parts do not fit together, and not in the middle of a long job, or never."""
+    classes, (sharpness, offsets) = model.classes, model.calibration
+    kinds = {type(name) for name in classes} if isinstance(classes, list) else {None}
+    if not (kinds == {str} or kinds <= {int, float, bool}) or len(set(classes)) != len(classes):
+        raise ValueError("its classes are not a list of distinct names or of distinct numbers")
+    if offsets.shape != (len(classes),) or not np.isfinite(offsets).all():
+        raise ValueError("it does not have one finite offset for each class")
+    if not 0 < sharpness < math.inf:
+        raise ValueError("its sharpness is not a positive number")
+    zeros = [np.zeros((1, descriptor.length), np.float32) for descriptor in model.descriptors]
+    for scaler, features in zip(model.scalers, zeros, strict=True):
+        scaler.check_shapes(n_features=features.shape[1])
+    fused = model.fusion.fuse([Block(features) for features in zeros])
+    for classifier, block in zip(model.classifiers, fused, strict=True):
+        classifier.check_shapes(n_features=block.shape[1], n_classes=len(classes))
+    model.probabilities(zeros)
+
+
 class _Reader:
     def __init__(self, archive: zipfile.ZipFile, size: int, registry: Registry) -> None:
         self._archive = archive
@@ -102,27 +124,41 @@ class _Reader:
         self._registry = registry
 
     def model(self) -> Model:
+        self._check_packing()
         manifest = json.loads(self._archive.read(self._member(_MANIFEST)))
         if manifest["format"] > FORMAT:
             raise ModelError(
                 f"has format {manifest['format']}, newer than {FORMAT}. Upgrade featfw."
             )
+        if manifest["format"] == 1:
+            manifest["offsets"] = [0] * len(manifest["classes"])
         model = Model(
             tuple(self._plugin(Descriptor, record) for record in manifest["descriptors"]),
             tuple(self._plugin(Scaler, record) for record in manifest["scalers"]),
             self._plugin(Fusion, manifest["fusion"]),
             tuple(self._plugin(Classifier, record) for record in manifest["classifiers"]),
             check_max_side(manifest["max_side"]),
-            list(manifest["classes"]),
-            float(manifest["sharpness"]),
+            manifest["classes"],
+            Calibration(float(manifest["sharpness"]), np.array(manifest["offsets"], float)),
             float(manifest["cv_accuracy"]),
             int(manifest["n_train"]),
         )
-        if not 0 < model.sharpness < math.inf or len(set(model.classes)) != len(model.classes):
-            raise ValueError("its sharpness or its classes are invalid")
-        # Parts that do not fit together fail here, and not in the middle of a long job.
-        model.probabilities([np.zeros((1, d.length), np.float32) for d in model.descriptors])
+        _check_parts(model)
         return model
+
+    def _check_packing(self) -> None:
+        """Tell a model that an archiver has packed anew from one that is damaged."""
+        members = self._archive.infolist()
+        names = [member.filename for member in members]
+        if _MANIFEST in names:
+            if any(member.compress_type != zipfile.ZIP_STORED for member in members):
+                raise ModelError(
+                    "was zipped again with compression, which featfw does not read. "
+                    "Use the original, or zip its contents uncompressed: zip -0 -r MODEL ."
+                )
+        elif inner := [name for name in names if name.endswith((f"/{_MANIFEST}", ".featfw"))]:
+            remedy = "Unzip it" if inner[0].endswith(".featfw") else "Zip that folder's contents"
+            raise ModelError(f"is an archive that holds {inner[0]}. {remedy}, or use the original.")
 
     def _plugin(self, interface: type[Kind], record: dict[str, Any]) -> Kind:
         what = f"the {interface.kind} '{record['name']}'"
@@ -152,8 +188,6 @@ class _Reader:
     def _member(self, name: str) -> zipfile.ZipInfo:
         info = self._archive.getinfo(name)
         self._unread -= info.file_size
-        if info.compress_type != zipfile.ZIP_STORED:
-            raise ValueError(f"{name} is compressed")
         if self._unread < 0:
             raise ValueError(f"{name} claims more bytes than the file has")
         return info

@@ -30,7 +30,9 @@ def param(
 def learned(*shape: int | str, init: Literal[False] = False) -> Any:
     """Declare an array that the plugin learns and that a model file keeps.
 
-    If `shape` is given, a restored array must have it. A string names an attribute of the plugin.
+    If `shape` is given, a restored array must have it. A size is a number, the name of one of the
+    plugin's attributes, or any other name, which stands for the same size wherever it is used.
+    A model knows the sizes `n_features` and `n_classes`.
     """
     return dataclasses.field(init=init, repr=False, metadata={"shape": shape})
 
@@ -109,11 +111,24 @@ class Plugin(_Fields):
         shapes = _learned_shapes(type(self))
         if set(state) != set(shapes):
             raise ValueError(f"expected the arrays {sorted(shapes)}, found {sorted(state)}")
-        for name, sizes in shapes.items():
-            shape = tuple(getattr(self, size) if isinstance(size, str) else size for size in sizes)
-            if shape and state[name].shape != shape:
-                raise ValueError(f"{name} should have the shape {shape}, not {state[name].shape}")
+        for name in shapes:
             setattr(self, name, state[name])
+        self.check_shapes()
+
+    def check_shapes(self, **known: int) -> None:
+        """Raise `ValueError` unless each learned array has its declared shape."""
+        for name, sizes in _learned_shapes(type(self)).items():
+            found = np.shape(getattr(self, name))
+            for size, length in zip(sizes, found, strict=False):
+                if isinstance(size, str):
+                    known.setdefault(size, getattr(self, size, length))
+            shape = tuple(
+                known.get(size, size) if isinstance(size, str) else size for size in sizes
+            )
+            if shape and found != shape:
+                raise ValueError(
+                    f"{name} of {self.name} should have the shape {shape}, not {found}"
+                )
 
     def clone(self) -> Self:
         """Return the same plugin with the same parameters and nothing learned."""

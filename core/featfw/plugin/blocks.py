@@ -26,14 +26,16 @@ def squared_distances(left: Array, right: Array, right_norms: Array | None = Non
 class Block:
     """The float32 features of some images, one row an image.
 
-    A block made with `reuse` keeps the first distances that it is asked for, so that every
-    pipeline that joins it shares them.
+    A block made with `reuse` keeps the first distances that it is asked for. Every fold, and every
+    pipeline that joins the block, then shares them.
     """
+
+    _reuse = False
+    _kept: tuple[Array, Array] | None = None
 
     def __init__(self, values: Array, *, reuse: bool = False) -> None:
         self._values = np.asarray(values, dtype=np.float32)
         self._reuse = reuse
-        self._kept: tuple[Array, Array] | None = None
         self.shape: tuple[int, ...] = self._values.shape
 
     def __len__(self) -> int:
@@ -53,10 +55,26 @@ class Block:
         """Return some rows of the matrix."""
         return self._values[rows]
 
+    def subset(self, rows: Array, *, reuse: bool = False) -> "Block":
+        """Return the block of just these rows, without copying them."""
+        return _Subset(self, rows, reuse)
+
     def squared_distances(self, rows: Array, jobs: int = 1) -> Array:
         """Return the squared distances among `rows`. Do not write to the result."""
-        if self._kept and np.array_equal(self._kept[0], rows):
-            return self._kept[1]
+        if self._kept:
+            positions, distances = self._kept[0][rows], self._kept[1]
+            if np.array_equal(positions, np.arange(len(distances))):
+                return distances
+            if positions.min() >= 0:
+                return distances[positions].take(positions, axis=1)
+        distances = self._measure(rows, jobs)
+        if self._reuse and not self._kept:
+            positions = np.full(len(self), -1)
+            positions[rows] = np.arange(len(rows))
+            self._kept = positions, distances
+        return distances
+
+    def _measure(self, rows: Array, jobs: int) -> Array:
         points = self.take(rows)
         points -= points.mean(axis=0)
         norms = np.einsum("ij,ij->i", points, points)
@@ -70,9 +88,19 @@ class Block:
 
         list(ordered_map(fill, range(0, len(rows), _STRIP), jobs))
         np.fill_diagonal(distances, 0)
-        if self._reuse and not self._kept:
-            self._kept = rows, distances
         return distances
+
+
+class _Subset(Block):
+    def __init__(self, whole: Block, rows: Array, reuse: bool) -> None:
+        self._whole, self._rows, self._reuse = whole, rows, reuse
+        self.shape = len(rows), whole.shape[1]
+
+    def take(self, rows: Array | slice) -> Array:
+        return self._whole.take(self._rows[rows])
+
+    def _measure(self, rows: Array, jobs: int) -> Array:
+        return self._whole.squared_distances(self._rows[rows], jobs)
 
 
 class _Joined(Block):
@@ -83,7 +111,7 @@ class _Joined(Block):
     def take(self, rows: Array | slice) -> Array:
         return np.hstack([block.take(rows) * factor for block, factor in self._parts])
 
-    def squared_distances(self, rows: Array, jobs: int = 1) -> Array:
+    def _measure(self, rows: Array, jobs: int) -> Array:
         total = np.zeros((len(rows), len(rows)), np.float32)
         for block, factor in self._parts:
             total += block.squared_distances(rows, jobs) * factor**2

@@ -6,6 +6,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -49,6 +50,20 @@ class Descriptor(Plugin):
     def value_range(self) -> tuple[float, float]:
         """The least and the greatest possible value; a class attribute will do."""
         return -math.inf, math.inf
+
+    @property
+    def libraries(self) -> Sequence[str]:
+        """The modules that it imports only inside its methods; a class attribute will do."""
+        return ()
+
+    def import_libraries(self) -> Sequence[str]:
+        """Import `libraries`, and return their names.
+
+        featfw does this before it starts threads. Large libraries change the process's environment
+        while they are imported, which can crash a decoder that is reading it.
+        """
+        with self.blamed("to import its libraries"):
+            return [import_module(name).__name__ for name in self.libraries]
 
     @cached_property
     def length(self) -> int:
@@ -96,6 +111,10 @@ class Classifier(Plugin):
     """Scores each class for each row of features. The highest score is the label."""
 
     kind = "classifier"
+    uses_weights: ClassVar[bool] = False
+    """Whether it trains with `data.weights()`. If not, it is refused a user's sample weights."""
+    warning = ""
+    """What the user should know about the last fit, as words that follow the classifier's name."""
 
     @abstractmethod
     def fit(self, data: TrainingSet) -> None:
@@ -118,12 +137,21 @@ class Classifier(Plugin):
             scores[held_out] = twin.scores(data.block.take(rows[held_out]))
         return scores
 
+    def tune_and_fit(self, data: TrainingSet) -> Array:
+        """Do both, and return what `tune` does. featfw trains through this method.
+
+        Override it to pass the chosen settings on as a value, so that none outlives its data.
+        """
+        scores = self.tune(data)
+        self.fit(data)
+        return scores
+
     def chosen(self) -> dict[str, Any]:
         """Return the numbers that `tune` chose, by name, for the results."""
         return {}
 
     def predict(self, features: Array) -> Array:
-        """Return the index of each row's best class."""
+        """Return the index of each row's highest score. A model calibrates the scores first."""
         return np.asarray(self.scores(features).argmax(axis=1))
 
 

@@ -13,7 +13,16 @@ from featfw.plugin.interfaces import Descriptor
 from featfw.plugin.invariants import Invariant
 from featfw.support.arrays import Array
 from featfw.testing import strategies
-from featfw.testing.law import Law, require, require_close, restored
+from featfw.testing.law import (
+    IN_BOUNDS,
+    SHAPES,
+    Law,
+    in_bounds,
+    require,
+    require_close,
+    require_cuts_refused,
+    restored,
+)
 
 _THREADS = 4
 _CORNER_SIZES = ((1, 1), (1, 5000), (193, 16), (256, 256))
@@ -26,6 +35,8 @@ def descriptor_laws(descriptor: Descriptor) -> list[Law]:
     corners = [(np.full((*size, 3), v, np.uint8),) for size in _CORNER_SIZES for v in (0, 255)]
     layouts = st.tuples(strategies.non_contiguous())
     laws = [
+        # With a subject of its own, so that learning is checked too.
+        law(IN_BOUNDS, in_bounds(_Subject(descriptor).values), one, corners),
         law("one distinct name per value", subject.names_are_distinct),
         law("declared length", subject.has_its_length, one, corners),
         law("finite", subject.is_finite, one, corners),
@@ -38,6 +49,8 @@ def descriptor_laws(descriptor: Descriptor) -> list[Law]:
     ]
     if descriptor.learns:
         laws.append(law("learns the same from the same seed", subject.learns_repeatably))
+        laws.append(law("learning again forgets", subject.forgets))
+        laws.append(law(SHAPES, subject.refuses_cut_arrays))
     for invariant in descriptor.invariants:
         pixels = strategies.images().map(invariant.prepare).filter(invariant.applies)
         cases = st.tuples(pixels, st.integers(0, 255))
@@ -45,9 +58,13 @@ def descriptor_laws(descriptor: Descriptor) -> list[Law]:
     return laws
 
 
-def _learn(descriptor: Descriptor) -> Descriptor:
+def _drawings(seed: int) -> list[Image]:
+    return [Image(np.asarray(picture)) for _, picture in draw_scenes(seed, 2)]
+
+
+def _learn(descriptor: Descriptor, seed: int = 0) -> Descriptor:
     twin = descriptor.clone()
-    twin.learn((Image(np.asarray(picture)) for _, picture in draw_scenes(0, 2)), 0)
+    twin.learn(iter(_drawings(seed)), 0)
     return twin
 
 
@@ -125,6 +142,16 @@ class _Subject:
         second = _learn(self._given).get_state()
         for name, array in first.get_state().items():
             require(np.array_equal(array, second[name]), f"'{name}' came out differently")
+
+    def forgets(self) -> None:
+        twin, pixels = _learn(self._given, seed=1), _drawings(2)[0].pixels
+        self.values(pixels, twin)  # Whatever it works out on first use must be forgotten too.
+        twin.learn(iter(_drawings(0)), 0)
+        fresh = _learn(self._given) if self.descriptor is self._given else self.descriptor
+        require_close(self.values(pixels, fresh), self.values(pixels, twin), names=self.names)
+
+    def refuses_cut_arrays(self) -> None:
+        require_cuts_refused(self.descriptor, partial(self.values, _drawings(2)[0].pixels))
 
     def ignores(self, invariant: Invariant, pixels: Array, seed: int) -> None:
         changed = invariant.transform(pixels.copy(), np.random.default_rng(seed))

@@ -13,11 +13,14 @@ from hypothesis.errors import Unsatisfiable
 from featfw.plugin.base import Plugin
 from featfw.support.arrays import Array
 from featfw.support.errors import one_line
+from featfw.support.kernels import bounds_checks
 from featfw.support.threads import serial_blas
 
 Kind = TypeVar("Kind", bound=Plugin)
 
 DEFAULT_EXAMPLES = 50
+IN_BOUNDS = "kernels stay in bounds"
+SHAPES = "restored arrays have their shapes"
 
 
 class LawViolationError(AssertionError):
@@ -109,6 +112,44 @@ def require_close(
         raise AssertionError(
             f"{name} went from {expected.flat[worst]:.9g} to {found.flat[worst]:.9g}{allowed}"
         )
+
+
+def in_bounds(test: Callable[..., object]) -> Callable[..., None]:
+    """Return a test that fails only if `test` indexes past the end of an array."""
+
+    def checked(*case: Any) -> None:
+        try:
+            with bounds_checks():
+                test(*case)
+        except IndexError:
+            raise
+        except Exception:  # Another law reports it.
+            return
+
+    return checked
+
+
+def require_cuts_refused(plugin: Kind, apply: Callable[[Kind], Array], **sizes: int) -> None:
+    """Fail if the plugin gives other values, and no error, once a learned array is cut short.
+
+    NumPy stretches an axis of length 1 to fit, so such a model file would quietly predict wrongly.
+    """
+    state, expected = plugin.get_state(), np.asarray(apply(plugin))
+    plugin.check_shapes(**sizes)
+    for name, array in state.items():
+        for axis in np.flatnonzero(np.array(array.shape) > 1):
+            twin = plugin.clone()
+            try:
+                with bounds_checks():
+                    twin.set_state(state | {name: array.take([0], axis)})
+                    twin.check_shapes(**sizes)
+                    found = np.asarray(apply(twin))
+            except Exception:
+                continue
+            require(
+                found.shape != expected.shape or np.allclose(found, expected, 1e-3, 1e-6),
+                f"it accepts '{name}' with axis {axis} cut to length 1. Give learned() its shape",
+            )
 
 
 def restored(plugin: Kind) -> Kind:

@@ -5,7 +5,7 @@ of their laws.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Generic
 
@@ -17,10 +17,21 @@ from featfw.plugin.interfaces import Classifier, Fusion, Scaler
 from featfw.plugin.training_set import TrainingSet
 from featfw.support.arrays import Array
 from featfw.support.errors import UsageError
-from featfw.testing.law import Kind, Law, require, require_close, restored
+from featfw.testing.law import (
+    IN_BOUNDS,
+    SHAPES,
+    Kind,
+    Law,
+    in_bounds,
+    require,
+    require_close,
+    require_cuts_refused,
+    restored,
+)
 
 _FOLDS = 3
 _MOST_BLOCKS = 16
+_NOISE_ROWS = 90
 
 
 @dataclass(frozen=True)
@@ -74,8 +85,11 @@ class _Subject(Generic[Kind]):
             ("input untouched", self.leaves_input_alone),
             ("each row on its own", self.treats_rows_apart),
             ("same after save and restore", self.survives_restoring),
+            (SHAPES, self.refuses_cut_arrays),
+            ("refitting forgets", self.forgets),
         ]
-        return [Law(self.plugin.spec, name, test, _PROBLEMS) for name, test in (*own, *shared)]
+        tests = (IN_BOUNDS, in_bounds(self.output)), *own, *shared
+        return [Law(self.plugin.spec, name, test, _PROBLEMS) for name, test in tests]
 
     def output(self, problem: Problem) -> Array:
         return np.asarray(self.apply(self.fitted(problem), problem.draw(1)[0]))
@@ -102,6 +116,22 @@ class _Subject(Generic[Kind]):
     def survives_restoring(self, problem: Problem) -> None:
         twin, test = self.fitted(problem), problem.draw(1)[0]
         require_close(self.apply(twin, test.copy()), self.apply(restored(twin), test))
+
+    def refuses_cut_arrays(self, problem: Problem) -> None:
+        test = problem.draw(1)[0]
+        sizes = {"n_features": test.shape[1], "n_classes": problem.classes}
+        require_cuts_refused(
+            self.fitted(problem),
+            lambda twin: self.apply(twin, test.copy()),
+            **({} if isinstance(self.plugin, Fusion) else sizes),
+        )
+
+    def forgets(self, problem: Problem) -> None:
+        earlier = replace(problem, seed=problem.seed + 1, unit=problem.unit * 30)
+        twin = self.fitted(earlier)
+        self.apply(twin, earlier.draw(1)[0])  # What it works out on first use must go too.
+        self.fit(twin, *problem.draw(0))
+        require_close(self.output(problem), self.apply(twin, problem.draw(1)[0]))
 
 
 def scaler_laws(scaler: Scaler) -> list[Law]:
@@ -159,11 +189,7 @@ def classifier_laws(classifier: Classifier) -> list[Law]:
     """Return the laws of one classifier."""
 
     def fit(twin: Classifier, features: Array, labels: Array, jobs: int = 1) -> Array:
-        folds = np.argsort(np.argsort(labels, kind="stable")) % _FOLDS
-        data = TrainingSet(Block(features), labels, folds, jobs=jobs)
-        held_out = twin.tune(data)
-        twin.fit(data)
-        return held_out
+        return twin.tune_and_fit(_training_set(features, labels, jobs))
 
     subject = _Subject(classifier, fit, lambda twin, features: twin.scores(features))
 
@@ -178,6 +204,22 @@ def classifier_laws(classifier: Classifier) -> list[Law]:
         agree = np.array_equal(twin.predict(test), twin.scores(test).argmax(axis=1))
         require(agree, "a label is not the class with the highest score")
 
+    def tunes_on_held_out_rows(problem: Problem) -> None:
+        """Without any signal, only a row that it was trained on can be labelled right."""
+        random = np.random.default_rng(problem.seed)
+        labels = np.arange(_NOISE_ROWS) % 2
+        noise = random.uniform(0, problem.unit, (_NOISE_ROWS, _NOISE_ROWS)).astype(np.float32)
+        right = np.mean(fit(classifier.clone(), noise, labels).argmax(axis=1) == labels)
+        require(right < 0.85, f"tune labelled {right:.0%} of random labels right")
+
+    def forgets_without_tune(problem: Problem) -> None:
+        alone = _Subject(classifier, lambda c, *data: c.fit(_training_set(*data)), subject.apply)
+        try:
+            alone.output(problem)
+        except Exception:  # It relies on `tune`, which featfw always calls first.
+            return
+        alone.forgets(problem)
+
     def separates(problem: Problem) -> None:
         accuracy = np.mean(subject.output(problem).argmax(axis=1) == problem.draw(1)[1])
         require(accuracy >= 0.9, f"it labelled only {accuracy:.0%} of well-separated classes")
@@ -188,11 +230,19 @@ def classifier_laws(classifier: Classifier) -> list[Law]:
 
     own: list[Any] = [
         ("one score per class", scores_every_class),
-        ("labels agree with scores", labels_agree),
+        ("tuning scores are held out", tunes_on_held_out_rows),
+        ("refitting without tune forgets", forgets_without_tune),
         ("separates easy classes", separates),
         ("independent of jobs", ignores_jobs),
     ]
+    if type(classifier).predict is not Classifier.predict:  # The inherited one cannot disagree.
+        own.append(("labels agree with scores", labels_agree))
     return subject.laws(*own)
+
+
+def _training_set(features: Array, labels: Array, jobs: int = 1) -> TrainingSet:
+    folds = np.argsort(np.argsort(labels, kind="stable")) % _FOLDS
+    return TrainingSet(Block(features), labels, folds, jobs=jobs)
 
 
 def _accepts(fusion: Fusion, count: int) -> bool:

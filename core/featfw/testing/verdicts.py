@@ -13,7 +13,7 @@ from PIL import Image as Pillow
 from featfw.plugin.registry import RegistryPath
 from featfw.support.arrays import Array
 from featfw.testing.checks import laws
-from featfw.testing.law import LawViolationError
+from featfw.testing.law import IN_BOUNDS, LawViolationError
 
 
 class Verdict(NamedTuple):
@@ -40,6 +40,8 @@ def check_by_name(
                     stem = re.sub(r"\W+", "-", f"{law.plugin} {law.name}")[:100]
                     saved = None if error.image is None else _save(error.image, folder, stem)
                     verdicts.append(Verdict(law.name, str(error), saved))
+                    if law.name == IN_BOUNDS:  # The other laws would run that kernel unchecked.
+                        break
         finally:
             set_hypothesis_home_dir(None)
     return verdicts

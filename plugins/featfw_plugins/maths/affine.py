@@ -10,8 +10,8 @@ from featfw import Array, Scaler, learned
 class AffineScaler(Scaler):
     """Computes (feature − origin) / unit. A feature that is constant in training becomes 0."""
 
-    origin: Array = learned()
-    factor: Array = learned()
+    origin: Array = learned("n_features")
+    factor: Array = learned("n_features")
 
     @abstractmethod
     def origin_and_unit(self, features: Array) -> tuple[Array, Array]:

@@ -25,6 +25,10 @@ class VisualWords(Descriptor):
 
     value_range = (0, 1)
 
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        return () if self.fitted else ("sklearn.cluster",)
+
     def learn(self, images: Iterable[Image], seed: int) -> None:
         from sklearn.cluster import KMeans
         from threadpoolctl import threadpool_limits

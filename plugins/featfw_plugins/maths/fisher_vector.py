@@ -48,6 +48,10 @@ class FisherVector(Descriptor):
         """The length of a projected patch with its position."""
         return self.components + 2
 
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        return () if self.fitted else ("sklearn.cluster", "sklearn.decomposition")
+
     def names(self) -> list[str]:
         cells = list(np.ndindex(self.gaussians, self.dimensions))
         return [f"{moment}_g{g}_d{d}" for moment in ("mean", "variance") for g, d in cells]

@@ -1,8 +1,9 @@
 """One-vs-rest linear SVMs with the squared hinge loss, solved in the primal by L-BFGS."""
 
 import numpy as np
+from scipy.optimize import minimize
 
-from featfw import Array, class_weights, ordered_map
+from featfw import Array, ordered_map
 
 _CHUNK = 2048
 _ITERATIONS = 150
@@ -11,19 +12,18 @@ _ITERATIONS = 150
 class LinearProblem:
     """Works on float32 features, which it centres in place. LIBLINEAR would copy them sixfold."""
 
-    def __init__(self, features: Array, labels: Array, jobs: int) -> None:
+    def __init__(self, features: Array, labels: Array, costs: Array, jobs: int) -> None:
         self._mean = features.mean(axis=0, dtype=float).astype(np.float32)
         features -= self._mean
         self._features, self._jobs = features, jobs
         self._signs = np.where(labels[:, None] == np.arange(labels.max() + 1), 1, -1).astype("f4")
-        self._costs = class_weights(labels).astype(np.float32)[:, None]
+        self._costs = costs.astype(np.float32)[:, None]
         self._energy = np.append(np.einsum("ij,ij->j", features, features), len(labels))
         self._solution = np.zeros((features.shape[1] + 1, self._signs.shape[1]))
+        self.converged = True
 
     def solve(self, c: float) -> tuple[Array, Array]:
         """Return the weights and biases for this C, starting from the last solution."""
-        from scipy.optimize import minimize
-
         # Nyström features are nearly uncorrelated, so rescaling each conditions the problem well.
         units = 1 / np.sqrt(1 + c * self._energy)[:, None]
 
@@ -37,6 +37,7 @@ class LinearProblem:
         options = {"maxiter": _ITERATIONS, "ftol": 1e-6}
         start = (self._solution / units).ravel()
         best = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
+        self.converged = best.nit < _ITERATIONS
         self._solution = best.x.reshape(self._solution.shape) * units
         weights = self._solution[:-1].astype(np.float32)
         return weights, self._solution[-1] - self._mean @ weights

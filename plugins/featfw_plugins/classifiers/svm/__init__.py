@@ -1,0 +1,1 @@
+"""The support vector machines, with their search and their solvers."""
