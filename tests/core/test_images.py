@@ -1,15 +1,23 @@
 """Files and arrays as users have them, each against the pixels that a viewer would show."""
 
+import io
+import os
+import socket
 import struct
+import subprocess
+import sys
+import time
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
+import pillow_heif
 import pytest
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms, ImageFile
 
 import featfw
-from featfw.images.decode import load_pixels
+from featfw.images.decode import has_image_header, load_pixels
 from helpers import FIXTURES, as_color, drawings, noise, save
 
 PICTURE = drawings()[0]
@@ -156,7 +164,6 @@ def test_a_200_megapixel_jpeg_is_read_and_pillows_own_limit_is_left_alone(tmp_pa
     assert limit == Image.MAX_IMAGE_PIXELS
 
 
-@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 @pytest.mark.parametrize("side", [16001, 60000])
 def test_over_256_megapixels_is_refused_from_the_header(tmp_path, side):
     (tmp_path / "a.png").write_bytes(png(side, side, 8, 0, [b""]))
@@ -166,7 +173,9 @@ def test_over_256_megapixels_is_refused_from_the_header(tmp_path, side):
 
 @pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "tif", "bmp", "gif", "avif"])
 @pytest.mark.parametrize("max_side", [0, 20])
-def test_a_truncated_file_is_unreadable(tmp_path, suffix, max_side):
+@pytest.mark.parametrize("lenient", [False, True])
+def test_a_truncated_file_is_unreadable(tmp_path, monkeypatch, suffix, max_side, lenient):
+    monkeypatch.setattr(ImageFile, "LOAD_TRUNCATED_IMAGES", lenient)
     path = save(tmp_path / f"a.{suffix}", PICTURE)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
     with pytest.raises(featfw.UnreadableImageError, match=rf"a\.{suffix}"):
@@ -248,3 +257,129 @@ def test_the_sample_photos_are_read_or_refused_with_a_reason(shared):
         load_pixels(path, 256) for path in sorted(folders[0].glob("orientation/*.jpg"))
     )
     assert max(distance(upright, other) for other in others) < 4
+
+
+@pytest.fixture
+def sound_files(tmp_path):
+    """Every format, a TIFF that is stored on its side, and pictures that end in black."""
+    suffixes = "jpg", "png", "webp", "avif", "tif", "bmp", "gif", "ppm"
+    exif = Image.Exif()
+    exif[274] = 6
+    return [
+        FIXTURES / "shapes.heic",
+        *(save(tmp_path / f"a.{suffix}", PICTURE) for suffix in suffixes),
+        *(save(tmp_path / f"black.{suffix}", 0 * PICTURE) for suffix in suffixes),
+        save(tmp_path / "turned.tif", PICTURE, exif=exif, compression="tiff_lzw"),
+        save(tmp_path / "palette.tif", Image.fromarray(PICTURE).convert("P")),
+    ]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("max_side", [0, 20])
+@pytest.mark.parametrize(
+    "setting", [(Image, "MAX_IMAGE_PIXELS", 100), (ImageFile, "LOAD_TRUNCATED_IMAGES", True)]
+)
+def test_pillows_settings_change_no_pixel(sound_files, monkeypatch, setting, max_side):
+    limited = setting[1] == "MAX_IMAGE_PIXELS"
+    paths = [path for path in sound_files if not (limited and path.suffix == ".webp")]
+    expected = [load_pixels(path, max_side) for path in paths]
+    monkeypatch.setattr(*setting)
+    for path, pixels in zip(paths, expected, strict=True):
+        assert np.array_equal(load_pixels(path, max_side), pixels), path.name
+
+
+def test_pillows_settings_stay_the_users_while_a_file_is_decoded(tmp_path, monkeypatch):
+    def settings():
+        return Image.MAX_IMAGE_PIXELS, ImageFile.LOAD_TRUNCATED_IMAGES, ImageFile.MAXBLOCK
+
+    path, seen, load = save(tmp_path / "a.jpg", PICTURE), set(), ImageFile.ImageFile.load
+    monkeypatch.setattr(ImageFile, "LOAD_TRUNCATED_IMAGES", True)
+    monkeypatch.setattr(ImageFile.ImageFile, "load", lambda p: seen.add(settings()) or load(p))
+    featfw.Extractor("cld").transform([path])
+    assert seen == {settings()}
+
+
+def test_bad_image_data_is_unreadable_even_if_pillow_is_told_to_forgive_it(tmp_path, monkeypatch):
+    content = png(2, 2, 8, 0, [b"\1\2" + b"\x09\3\4"])  # Its second row has an unknown filter.
+    (tmp_path / "a.png").write_bytes(content)
+    monkeypatch.setattr(ImageFile, "LOAD_TRUNCATED_IMAGES", True)
+    with pytest.raises(featfw.UnreadableImageError, match="damaged"):
+        load_pixels(tmp_path / "a.png")
+
+
+def test_reading_heic_does_not_teach_the_users_pillow_to_open_it():
+    program = (
+        "import sys, PIL.Image; from featfw.images.decode import load_pixels; "
+        "load_pixels(sys.argv[1]); PIL.Image.open(sys.argv[1])"
+    )
+    words = [sys.executable, "-c", program, FIXTURES / "shapes.heic"]
+    assert "UnidentifiedImageError" in subprocess.run(words, capture_output=True, text=True).stderr
+
+
+def test_a_heic_is_reduced_from_the_photo_and_not_from_its_thumbnail(tmp_path):
+    photo = pillow_heif.from_pillow(Image.fromarray(PICTURE))
+    photo.info["thumbnails"] = [96]
+    photo.save(tmp_path / "a.heic")
+    whole = load_pixels(tmp_path / "a.heic")
+    assert np.array_equal(load_pixels(tmp_path / "a.heic", 48), load_pixels(whole, 48))
+
+
+class SlowStream(io.BytesIO):
+    """Lets other threads run before every read, as a disk does."""
+
+    def read(self, count=-1):
+        time.sleep(0.001)
+        return super().read(count)
+
+
+@pytest.mark.parametrize("sharing", ["one picture", "one stream"])
+def test_threads_can_share_lazy_pictures(tmp_path, sharing):
+    pixels = noise(300, 300)
+    stream = SlowStream(save(tmp_path / "a.png", pixels).read_bytes())
+    pictures = [Image.open(stream) for _ in range(4)]
+    with ThreadPoolExecutor(4) as pool:
+        loaded = pool.map(load_pixels, pictures if sharing == "one stream" else pictures[:1] * 4)
+        assert all(np.array_equal(result, pixels) for result in loaded)
+
+
+def test_lazy_pictures_give_the_same_features_on_any_number_of_threads(scenes):
+    def features(jobs):
+        pictures = [Image.open(path) for path in sorted(scenes.glob("*/*"))[::4]]
+        return featfw.Extractor("bof:words=4,spm:words=4", n_jobs=jobs).fit_transform(pictures)
+
+    assert np.array_equal(features(2), features(1))
+
+
+def test_a_lazy_picture_that_cannot_be_loaded_is_unreadable(tmp_path):
+    path = save(tmp_path / "a.jpg", PICTURE)
+    with Image.open(path) as closed:
+        pass
+    with pytest.raises(featfw.UnreadableImageError, match="was closed"):
+        featfw.describe(closed, "cld")
+    path.write_bytes(path.read_bytes()[:-500])
+    with pytest.raises(featfw.UnreadableImageError, match=r"a\.jpg: .*truncated"):
+        featfw.Extractor("cld").transform([Image.open(path)])
+
+
+@pytest.mark.parametrize(("name", "mode"), [("a.jpg", "RGB"), ("a.png", "P")])
+def test_the_users_picture_is_left_as_it_is(tmp_path, name, mode):
+    path = save(tmp_path / name, Image.fromarray(PICTURE).convert(mode))
+    given, untouched = Image.open(path), Image.open(path)
+    for picture in (given, untouched):
+        picture.load()
+        picture.info["transparency"] = picture.getpixel((0, 0))
+    load_pixels(given, 20)
+    assert given == untouched
+    assert given.getpalette("RGBA") == untouched.getpalette("RGBA")
+
+
+@pytest.mark.parametrize("kind", ["pipe", "socket", "device"])
+def test_a_link_to_a_special_file_is_refused_without_being_opened(tmp_path, monkeypatch, kind):
+    monkeypatch.chdir(tmp_path)  # The path of a socket must be short.
+    os.mkfifo("pipe")
+    with socket.socket(socket.AF_UNIX) as unused:
+        unused.bind("socket")
+    (tmp_path / "a.jpg").symlink_to(os.devnull if kind == "device" else kind)
+    with pytest.raises(featfw.UnreadableImageError, match=f"it is a {kind}, not a file"):
+        load_pixels("a.jpg")
+    assert not has_image_header("a.jpg")

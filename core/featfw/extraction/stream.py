@@ -10,7 +10,7 @@ import numpy as np
 
 from featfw.extraction.cache import FeatureCache, Row, row_key
 from featfw.extraction.job import Described, Item, Job
-from featfw.images.decode import ImageLike, pillow_limits
+from featfw.images.decode import ImageLike
 from featfw.support.errors import UnreadableImageError
 from featfw.support.runtime import Runtime
 from featfw.support.threads import ordered_map, serial_blas
@@ -28,7 +28,6 @@ def stream_items(
     stopped = threading.Event()
     with ExitStack() as stack:
         stack.enter_context(serial_blas)
-        stack.enter_context(pillow_limits)
         backend, threads = _backend(job, runtime, stack)
         cache = stack.enter_context(closing(FeatureCache())) if runtime.cache else None
         keys = job.keys if cache else []

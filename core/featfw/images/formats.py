@@ -1,11 +1,17 @@
 """Which files are photographs, and which of those Pillow can decode."""
 
+import struct
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
-from typing import BinaryIO
+from typing import BinaryIO, TypeAlias
 
 from PIL import Image as Pillow
-from PIL import UnidentifiedImageError
+from PIL.ImageFile import ImageFile
+
+# What opens a format, and what tells from a file's first bytes whether it may be of that format.
+Opener: TypeAlias = tuple[Callable[..., ImageFile], Callable[[bytes], bool | str] | None]
 
 _PLUGINS = {"JPEG": "Jpeg", "PNG": "Png"}
 _RARER_PLUGINS = {
@@ -34,18 +40,21 @@ IMAGE_SUFFIXES = READABLE_SUFFIXES | RAW_SUFFIXES | UNSUPPORTED_SUFFIXES
 _JPEG_XL_SIGNATURES = (b"\xff\x0a", b"\0\0\0\x0cJXL ")
 
 
-def identify(stream: BinaryIO) -> Pillow.Image:
+def identify(stream: BinaryIO) -> ImageFile:
     """Open an image by its content, whatever its name, reading only the header.
 
-    Other formats stay closed: Pillow would hand some, such as EPS, to outside programs.
+    Other formats stay closed: Pillow would hand some, such as EPS, to outside programs. The
+    openers are called directly, because `PIL.Image.open` applies the user's pixel limit.
     """
-    for formats in (_common_formats, _rarer_formats):
-        try:
-            return Pillow.open(stream, formats=formats())
-        except UnidentifiedImageError:
-            continue
-    stream.seek(0)
-    head = stream.read(12)
+    head = stream.read(16)
+    for openers in (_common_openers, _rarer_openers):
+        for open_format, accepts in openers():
+            # In place of True, a format that this Pillow was built without answers with a text.
+            if accepts is None or accepts(head) is True:
+                stream.seek(0)
+                # These are the errors by which an opener says that the file is not its own.
+                with suppress(SyntaxError, IndexError, TypeError, struct.error):
+                    return open_format(stream, "")
     if not head:
         raise ValueError("the file is empty")
     if head.startswith(_JPEG_XL_SIGNATURES):
@@ -56,19 +65,19 @@ def identify(stream: BinaryIO) -> Pillow.Image:
 
 
 @cache
-def _common_formats() -> list[str]:
-    return _import_plugins(_PLUGINS)
+def _common_openers() -> list[Opener]:
+    return _pillow_openers(_PLUGINS)
 
 
 @cache
-def _rarer_formats() -> list[str]:
-    from pi_heif import register_heif_opener
+def _rarer_openers() -> list[Opener]:
+    # It is not registered with Pillow, so that the user's own `Image.open` accepts what it did.
+    from pillow_heif import HeifImageFile, is_supported
 
-    register_heif_opener()
-    return [*_import_plugins(_RARER_PLUGINS), "HEIF"]
+    return [*_pillow_openers(_RARER_PLUGINS), (HeifImageFile, is_supported)]
 
 
-def _import_plugins(plugins: dict[str, str]) -> list[str]:
+def _pillow_openers(plugins: dict[str, str]) -> list[Opener]:
     for module in plugins.values():
         import_module(f"PIL.{module}ImagePlugin")
-    return list(plugins)
+    return [Pillow.OPEN[name] for name in plugins]
