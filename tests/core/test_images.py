@@ -214,6 +214,28 @@ def test_the_reason_is_named(tmp_path, name, content, reason):
 def test_a_wrong_array_is_told_what_is_accepted(wrong):
     with pytest.raises((TypeError, ValueError), match="uint8 array of shape"):
         featfw.describe(wrong, "cld")
+    with pytest.raises((TypeError, ValueError), match="uint8 array of shape"):
+        featfw.Image(wrong)
+
+
+def test_an_image_converts_grey_and_transparent_arrays():
+    grey = PICTURE[..., 0]
+    assert np.array_equal(featfw.Image(grey).planes, [grey] * 3)
+    assert np.array_equal(featfw.Image(grey[..., None]).planes, [grey] * 3)
+    layered = np.dstack([PICTURE, np.full_like(grey, 255)])
+    layered[0, :, 3] = 0
+    planes = featfw.Image(layered).planes
+    assert (planes[:, 0] == 255).all()
+    assert np.array_equal(planes[:, 1:], PICTURE[1:].transpose(2, 0, 1))
+
+
+@pytest.mark.parametrize("size", [(0, 5), (5, -1), (2.5, 5), (8.0, 8), ("8", 8)])
+@pytest.mark.parametrize("method", ["resized", "resized_grey"])
+def test_a_size_is_two_positive_integers(method, size):
+    resize = getattr(featfw.Image(PICTURE), method)
+    resize(np.int64(8), 8)
+    with pytest.raises(ValueError, match="two integers from 1 up"):
+        resize(*size)
 
 
 def test_describe_uses_every_pixel_and_leaves_the_array_writable():

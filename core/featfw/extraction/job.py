@@ -11,7 +11,7 @@ from featfw.extraction.describe import checked_values
 from featfw.extraction.keys import descriptor_key
 from featfw.images.decode import ImageLike, decode, load_pixels, read_file
 from featfw.images.degrade import Degradation
-from featfw.images.image import Image
+from featfw.images.image import Image, with_remarks
 from featfw.plugin.interfaces import Descriptor
 from featfw.support.arrays import Array
 from featfw.support.errors import UnreadableImageError
@@ -100,8 +100,7 @@ class Job:
         if item.pending and (image := self.image(item)):
             for index, descriptor in enumerate(self.descriptors):
                 if item.outputs[index] is None:
-                    image.remarks = []
-                    values = checked_values(descriptor, image, item.name)
-                    item.outputs[index] = Described(values, image.remarks)
+                    values, remarks = with_remarks(checked_values, descriptor, image, item.name)
+                    item.outputs[index] = Described(values, remarks)
         item.content = None
         return item

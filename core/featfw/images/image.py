@@ -1,34 +1,60 @@
 """The image that descriptors receive, which computes each shared view once."""
 
 from collections.abc import Callable, Hashable
+from contextvars import ContextVar
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from featfw.images.decode import load_pixels
 from featfw.images.resample import resample
 from featfw.support.arrays import Array
 from featfw.support.kernels import kernel
 
 View = TypeVar("View")
 
+# Where this thread's remarks go. They follow the work and not the image, since a descriptor may
+# remark on any image that it derives from the one it was given.
+_collected_remarks: ContextVar[list[str]] = ContextVar("collected_remarks")
+
+
+def with_remarks(function: Callable[..., View], *arguments: object) -> tuple[View, list[str]]:
+    """Return `function(*arguments)`, and the remarks that it made on any image."""
+    remarks: list[str] = []
+    outer = _collected_remarks.set(remarks)
+    try:
+        return function(*arguments), remarks
+    finally:
+        _collected_remarks.reset(outer)
+
 
 class Image:
-    """An upright 8-bit sRGB picture, made from an H×W×3 uint8 array. Its arrays are read-only."""
+    """An upright 8-bit sRGB picture. Its arrays are read-only.
+
+    It is made from a uint8 array of shape H×W, H×W×3 or H×W×4, as `describe` would read that.
+    """
 
     def __init__(self, pixels: Array) -> None:
-        self.height, self.width = pixels.shape[:2]
+        self._pixels = load_pixels(pixels)
+        self.height, self.width = self._pixels.shape[:2]
         self.remarks: list[str] = []
-        self._pixels = pixels
-        self._views: dict[Hashable, Any] = {}
+        self._views: dict[Hashable, tuple[Any, list[str]]] = {}
 
     def view(self, function: Callable[..., View], *arguments: Hashable) -> View:
-        """Return `function(self, *arguments)`, computed once for all descriptors of this image."""
+        """Return `function(self, *arguments)`, computed once for all descriptors of this image.
+
+        Every caller gets the remarks that the function made.
+        """
         key = function, *arguments
         if key not in self._views:
-            value = self._views[key] = function(self, *arguments)
+            value, remarks = with_remarks(function, self, *arguments)
             if isinstance(value, np.ndarray):
                 value.flags.writeable = False
-        return cast(View, self._views[key])
+            self._views[key] = value, remarks
+        value, remarks = self._views[key]
+        for text in remarks:
+            self.remark(text)
+        return cast(View, value)
 
     @property
     def pixels(self) -> Array:
@@ -47,17 +73,27 @@ class Image:
 
     def resized(self, width: int, height: int) -> "Image":
         """Return a copy of this size: area-averaged where it shrinks, bilinear where it grows."""
+        _check_size(width, height)
         if (width, height) == (self.width, self.height):
             return self
         return self.view(_resized, width, height)
 
     def resized_grey(self, width: int, height: int) -> Array:
         """Return `grey` at another size, at a third of the cost of resizing the colours."""
+        _check_size(width, height)
         return self.view(_resized_grey, width, height)
 
     def remark(self, text: str) -> None:
         """Note something about this image. The commands report on how many images it was noted."""
-        self.remarks.append(text)
+        remarks = _collected_remarks.get(self.remarks)
+        if text not in remarks:
+            remarks.append(text)
+
+
+def _check_size(width: int, height: int) -> None:
+    for side in (width, height):
+        if not isinstance(side, int | np.integer) or side < 1:
+            raise ValueError(f"a size is two integers from 1 up, not {width!r} by {height!r}")
 
 
 def _pixels(image: Image) -> Array:
@@ -79,7 +115,7 @@ def _grey(image: Image) -> Array:
 def _resized(image: Image, width: int, height: int) -> Image:
     planes = resample(image.planes, width, height)
     resized = Image(planes.transpose(1, 2, 0))
-    resized._views[_planes,] = planes
+    resized._views[_planes,] = planes, []
     return resized
 
 
