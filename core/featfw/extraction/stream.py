@@ -13,7 +13,7 @@ from featfw.extraction.job import Described, Item, Job
 from featfw.images.decode import ImageLike
 from featfw.support.errors import UnreadableImageError
 from featfw.support.runtime import Runtime
-from featfw.support.threads import ordered_map, serial_blas
+from featfw.support.threads import ordered_map
 
 Backend: TypeAlias = Callable[[Iterable[Item]], list[Item]]
 
@@ -27,8 +27,7 @@ def stream_items(
     """Yield a finished item for each source, in order, holding only a few batches at a time."""
     stopped = threading.Event()
     with ExitStack() as stack:
-        stack.enter_context(serial_blas)
-        backend, threads = _backend(job, runtime, stack)
+        backend, threads = _backend(job, len(sources), runtime, stack)
         cache = stack.enter_context(closing(FeatureCache())) if runtime.cache else None
         keys = job.keys if cache else []
         size = max(1, min(_BATCH, math.ceil(len(sources) / (threads * _BATCHES_PER_THREAD))))
@@ -61,9 +60,11 @@ def stream_items(
                 yield item
 
 
-def _backend(job: Job, runtime: Runtime, stack: ExitStack) -> tuple[Backend, int]:
+def _backend(job: Job, images: int, runtime: Runtime, stack: ExitStack) -> tuple[Backend, int]:
     if runtime.scheduler is None:
-        return lambda items: [job.complete(item) for item in items], runtime.threads
+        # Counting the cores imports joblib, which a single image need not wait for.
+        threads = runtime.threads if images > 1 else 1
+        return lambda items: [job.complete(item) for item in items], threads
     from featfw.extraction.cluster import Cluster
 
     cluster = stack.enter_context(closing(Cluster(runtime.scheduler, job)))

@@ -1,6 +1,5 @@
 """How a job runs, as opposed to what it computes."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
@@ -51,6 +50,7 @@ class Runtime:
         jobs = self.jobs or -1
         if jobs > 0:
             return jobs
-        allowed = getattr(os, "sched_getaffinity", None)
-        cores = len(allowed(0)) if allowed else os.cpu_count() or 1
-        return max(1, cores + 1 + jobs)
+        # joblib knows about CPU affinity and containers' quotas, but it is slow to import.
+        from joblib import cpu_count
+
+        return max(1, int(cpu_count()) + 1 + jobs)

@@ -1,0 +1,77 @@
+"""Keeping BLAS on one thread while featfw works, and giving the user's number back afterwards.
+
+BLAS threads would fight ours for the cores, and their number changes how sums are rounded.
+"""
+
+import sys
+import threading
+from functools import lru_cache
+from typing import Any
+
+from threadpoolctl import OpenBLASController, ThreadpoolController
+
+
+class _ThisThread(threading.local):
+    def __init__(self) -> None:
+        self.users = 0
+        self.original: dict[Any, int] = {}
+
+
+class SerialBlas:
+    """A context that any number of threads may enter, nest and leave in any order.
+
+    Most libraries have one setting for the whole process, which the last thread to leave restores.
+    Others have a setting for each thread, which that thread restores.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._original: dict[Any, int] = {}
+        self._this_thread = _ThisThread()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            # Every entry looks, because a library may have been loaded since the first one.
+            for library in _libraries(len(sys.modules)):
+                if (threads := library.num_threads or 1) > 1:
+                    per_thread = _is_set_per_thread(library)
+                    original = self._this_thread.original if per_thread else self._original
+                    original.setdefault(library, threads)
+                    _set_threads(library, 1)
+            self._users += 1
+            self._this_thread.users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            self._this_thread.users -= 1
+            if not self._this_thread.users:
+                _restore(self._this_thread.original)
+            if not self._users:
+                _restore(self._original)
+
+
+@lru_cache(maxsize=1)
+def _libraries(_modules_imported: int) -> list[Any]:
+    """Finding the loaded libraries takes milliseconds, so look again only after an import."""
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
+
+
+def _is_set_per_thread(library: Any) -> bool:
+    if library.internal_api == "openblas":
+        return bool(library.threading_layer == "openmp")
+    return bool(library.internal_api == "mkl")
+
+
+def _restore(original: dict[Any, int]) -> None:
+    while original:
+        _set_threads(*original.popitem())
+
+
+def _set_threads(library: Any, threads: int) -> None:
+    # threadpoolctl lets the first thread that sets OpenBLAS control it, and silently ignores the
+    # others. Here one thread may set the limit and another lift it, so none may keep control.
+    OpenBLASController.clear_controlling_thread(force=True)
+    library.set_num_threads(threads)
+    OpenBLASController.clear_controlling_thread()
