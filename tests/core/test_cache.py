@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import featfw
-from featfw.extraction.cache import cache_info, cache_path
+from featfw.extraction.cache import FeatureCache, Row, cache_info, cache_path, clear_cache
 from featfw.extraction.job import Job
 from helpers import FEATFW, create, learned, noise, save, write_registry
 
@@ -134,3 +134,32 @@ def test_info_clear_and_no_cache(cli, scenes):
     assert "Entries  40\n" in cli("cache", "info").out
     assert "Freed" in cli("cache", "clear").out
     assert "Entries  0\n" in cli("cache", "info").out
+
+
+def test_it_has_no_write_ahead_log_which_network_folders_cannot_share(paths):
+    cached(paths[:1])
+    with closing(sqlite3.connect(cache_path())) as database:
+        assert database.execute("PRAGMA journal_mode").fetchone() == ("delete",)
+
+
+@pytest.mark.parametrize("used_before", [False, True])
+def test_a_run_keeps_the_cache_after_another_has_held_its_lock(monkeypatch, used_before):
+    monkeypatch.setattr("featfw.extraction.cache._WAIT_SECONDS", 0)
+    rows = {b"key": Row(b"values", [])}
+    with closing(FeatureCache()) as cache, closing(sqlite3.connect(cache_path())) as other:
+        if used_before:
+            cache.get([b"key"])
+        other.execute("BEGIN EXCLUSIVE")
+        cache.put(rows)
+        assert cache.get([b"key"]) == {}
+        other.rollback()
+        cache.put(rows)
+        assert cache.get([b"key"]) == rows
+
+
+def test_clearing_removes_the_caches_of_earlier_releases_and_nothing_else():
+    folder = cache_path().parent
+    for name in ("features-1.sqlite", "features-1.sqlite-wal", "features-2.sqlite", "notes.txt"):
+        (folder / name).write_bytes(b"12345")
+    assert clear_cache() == 15
+    assert [file.name for file in folder.iterdir()] == ["notes.txt"]

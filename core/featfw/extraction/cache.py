@@ -23,11 +23,11 @@ log = logging.getLogger("featfw")
 
 _HEADER = struct.Struct("<II")  # The checksum, and the length of the remarks before the values.
 _WAIT_SECONDS = 5
+# It keeps SQLite's default rollback journal. A write-ahead log needs memory that all its users
+# share, which the machines that mount a network home folder do not have.
 _SCHEMA = """
     PRAGMA page_size = 16384;
-    PRAGMA journal_mode = WAL;
     PRAGMA synchronous = OFF;
-    PRAGMA journal_size_limit = 16000000;
     CREATE TABLE IF NOT EXISTS features (key BLOB NOT NULL UNIQUE, value BLOB NOT NULL);
 """
 
@@ -50,7 +50,7 @@ class CacheInfo(NamedTuple):
 
 def cache_path() -> Path:
     """Return where the cache is: in `FEATFW_CACHE_DIR`, or else the user's cache folder."""
-    return cache_folder() / "features-1.sqlite"
+    return cache_folder() / "features-2.sqlite"
 
 
 def cache_info() -> CacheInfo:
@@ -64,16 +64,15 @@ def cache_info() -> CacheInfo:
             raise UsageError(
                 f"The cache is unusable ({error}). Run `featfw cache clear`."
             ) from error
-    return CacheInfo(cache_path(), entries, sum(f.stat().st_size for f in _files()), _limit_bytes())
+    return CacheInfo(cache_path(), entries, sum(_file_sizes().values()), _limit_bytes())
 
 
 def clear_cache() -> int:
-    """Delete the cache, and return the bytes freed."""
-    freed = 0
-    for file in _files():
-        freed += file.stat().st_size
-        file.unlink()
-    return freed
+    """Delete the cache, and those of earlier releases, and return the bytes freed."""
+    sizes = _file_sizes()
+    for file in sizes:
+        file.unlink(missing_ok=True)
+    return sum(sizes.values())
 
 
 def row_key(descriptor_key: bytes, image_digest: bytes) -> bytes:
@@ -81,9 +80,12 @@ def row_key(descriptor_key: bytes, image_digest: bytes) -> bytes:
     return image_digest[:8] + hashlib.sha256(descriptor_key + image_digest).digest()[:16]
 
 
-def _files() -> list[Path]:
-    path = cache_path()
-    return [f for end in ("", "-wal", "-shm") if (f := path.with_name(path.name + end)).exists()]
+def _file_sizes() -> dict[Path, int]:
+    sizes = {}
+    for file in cache_folder().glob("features-*.sqlite*"):
+        with suppress(FileNotFoundError):  # Another run's journal comes and goes.
+            sizes[file] = file.stat().st_size
+    return sizes
 
 
 def _limit_bytes() -> int:
@@ -97,18 +99,18 @@ class FeatureCache:
         self._limit = _limit_bytes()
         self._lock = threading.Lock()
         self._database: sqlite3.Connection | None = None
+        self._has_schema = False
         with self._guard():
             cache_path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._database = sqlite3.connect(cache_path(), _WAIT_SECONDS, check_same_thread=False)
-            self._database.executescript(_SCHEMA)
 
     def get(self, keys: Sequence[bytes]) -> dict[bytes, Row]:
         """Return the intact rows that have these keys."""
         query = f"SELECT key, value FROM features WHERE key IN ({','.join('?' * len(keys))})"
         stored = []
         with self._guard():
-            if self._database:
-                stored = self._database.execute(query, keys).fetchall()
+            if database := self._prepared():
+                stored = database.execute(query, keys).fetchall()
         return {key: row for key, value in stored if (row := _unpack(key, value))}
 
     def put(self, rows: dict[bytes, Row]) -> None:
@@ -116,10 +118,11 @@ class FeatureCache:
         fields = [field for key, row in rows.items() for field in (key, _pack(key, row))]
         insert = f"INSERT OR REPLACE INTO features VALUES {','.join(['(?,?)'] * len(rows))}"
         with self._guard():
-            if self._database and rows:
-                with self._database:
-                    self._database.execute(insert, fields)
-                    self._trim(self._database)
+            if rows and (database := self._prepared()):
+                with database:
+                    database.execute(insert, fields)
+                    self._trim(database)
+                database.execute(f"PRAGMA busy_timeout = {_WAIT_SECONDS * 1000}")
 
     def close(self) -> None:
         """Close the connection. Later calls miss."""
@@ -127,6 +130,13 @@ class FeatureCache:
             database, self._database = self._database, None
             if database:
                 database.close()
+
+    def _prepared(self) -> sqlite3.Connection | None:
+        """Return the connection, if there is one. The schema is retried until no lock stops it."""
+        if self._database and not self._has_schema:
+            self._database.executescript(_SCHEMA)
+            self._has_schema = True
+        return self._database
 
     def _trim(self, database: sqlite3.Connection) -> None:
         used = (
@@ -146,15 +156,18 @@ class FeatureCache:
             try:
                 yield
             except (sqlite3.Error, OSError) as error:
+                code = getattr(error, "sqlite_errorname", "")
+                if self._database and code.startswith("SQLITE_BUSY"):
+                    # Another run holds the lock for long. This one call misses, and later ones
+                    # try again, but without waiting until a write has succeeded.
+                    self._database.execute("PRAGMA busy_timeout = 0")
+                    return
                 log.warning("Going on without the feature cache at %s: %s.", cache_path(), error)
                 database, self._database = self._database, None
                 with suppress(sqlite3.Error, OSError):
                     if database:
                         database.close()
-                    if getattr(error, "sqlite_errorname", "") in (
-                        "SQLITE_CORRUPT",
-                        "SQLITE_NOTADB",
-                    ):
+                    if code in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
                         clear_cache()  # So that the next job starts a sound one.
 
 
