@@ -1,4 +1,5 @@
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -17,7 +18,7 @@ def weights():
 
 def test_without_the_extra_it_prints_the_install_command(cli, monkeypatch):
     monkeypatch.setattr(dinov2, "find_spec", lambda _: None)
-    assert 'pip install ".[deep]"' in cli("run", "--preset", "deep").error
+    assert 'pip install --prefer-binary ".[deep]"' in cli("run", "--preset", "deep").error
 
 
 def test_the_values_are_the_unmodified_networks_tokens(weights):
@@ -55,3 +56,37 @@ def test_a_folder_without_safetensors_is_refused(tmp_path):
         (tmp_path / name).touch()
     with pytest.raises(featfw.UsageError, match=r"has no model\.safetensors"):
         featfw.describe(drawings()[0], f"dinov2:folder={tmp_path}")
+
+
+@pytest.mark.usefixtures("weights")
+def test_the_pinned_revision_is_used_when_the_main_branch_has_moved(tmp_path, monkeypatch):
+    repository = tmp_path / "models--facebook--dinov2-small"
+    pinned, newer = "ed25f3a31f01632728cabb09d1542f84ab7b0056", "f" * 40
+    for revision in (pinned, newer):
+        (repository / "snapshots" / revision).mkdir(parents=True)
+        for name in ("config.json", "model.safetensors"):
+            (repository / "snapshots" / revision / name).touch()
+    (repository / "refs").mkdir()
+    (repository / "refs" / "main").write_text(newer)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    assert dinov2._locate.__wrapped__("") == repository / "snapshots" / pinned
+
+
+@pytest.mark.usefixtures("weights")
+def test_pytorch_keeps_its_threads_outside_the_network():
+    import torch
+
+    def in_a_new_thread():
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(torch.get_num_threads).result()
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(3)
+    try:
+        featfw.Extractor("dinov2", n_jobs=2).transform(drawings(1))
+        assert (torch.get_num_threads(), in_a_new_thread()) == (3, 3)
+        with dinov2._one_torch_thread():
+            assert (torch.get_num_threads(), in_a_new_thread()) == (1, 3)
+    finally:
+        torch.set_num_threads(before)

@@ -2,6 +2,8 @@
 
 import hashlib
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,12 +15,15 @@ from PIL import Image as Pillow
 from featfw import Array, Descriptor, Image, UsageError, param
 
 REPOSITORY = "facebook/dinov2-small"
+# A model is tied to its weights, so an edit to the repository must not change what is fetched.
+REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 SIDE, WIDTH = 224, 384
 
 _FILES = ("config.json", "model.safetensors")
 _MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 _DEVIATION = np.array([0.229, 0.224, 0.225], np.float32) * 255
 _loading = threading.Lock()
+_setting_threads = threading.Lock()
 
 
 class Dinov2(Descriptor):
@@ -39,7 +44,8 @@ class Dinov2(Descriptor):
         super().__post_init__()
         if not (find_spec("torch") and find_spec("transformers")):
             raise UsageError(
-                'dinov2 needs the deep extra. In featfw\'s folder: pip install ".[deep]"'
+                "dinov2 needs the deep extra. In featfw's folder: "
+                'pip install --prefer-binary ".[deep]"'
             )
         if self.folder:
             self.folder = str(Path(self.folder).expanduser().absolute())
@@ -59,15 +65,28 @@ class Dinov2(Descriptor):
             network = _network(_locate(self.folder), self.precision)
         sized = Pillow.fromarray(image.pixels).resize((SIDE, SIDE), Pillow.Resampling.BICUBIC)
         batch = torch.from_numpy((np.asarray(sized) - _MEAN) / _DEVIATION).permute(2, 0, 1)[None]
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1)  # featfw's own threads fill the cores.
-        try:
-            with torch.inference_mode():
-                tokens = network(batch.to(network.dtype)).last_hidden_state[0].float().numpy()
-        finally:
-            if threading.current_thread() is threading.main_thread():
-                torch.set_num_threads(threads)
+        with _one_torch_thread(), torch.inference_mode():
+            tokens = network(batch.to(network.dtype)).last_hidden_state[0].float().numpy()
         return np.concatenate([tokens[0], tokens[1:].mean(axis=0)])
+
+
+@contextmanager
+def _one_torch_thread() -> Iterator[None]:
+    """Keep PyTorch from starting threads for this thread's work, as featfw's own fill the cores."""
+    import torch
+
+    with _setting_threads:
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        # That also set the number that the program's future threads start with. Setting it back
+        # from another thread restores that default, and leaves this thread at one.
+        restoring = threading.Thread(target=torch.set_num_threads, args=[threads])
+        restoring.start()
+        restoring.join()
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 @cache
@@ -80,9 +99,9 @@ def _locate(folder: str) -> Path:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     try:
-        files = [try_to_load_from_cache(REPOSITORY, name) for name in _FILES]
+        files = [try_to_load_from_cache(REPOSITORY, name, revision=REVISION) for name in _FILES]
         if not all(isinstance(file, str) for file in files):
-            files = [hf_hub_download(REPOSITORY, name) for name in _FILES]
+            files = [hf_hub_download(REPOSITORY, name, revision=REVISION) for name in _FILES]
     except Exception as error:  # The hub's client lets its HTTP library's errors through.
         raise UsageError(
             f"dinov2: cannot download {REPOSITORY} ({type(error).__name__}). "
@@ -106,8 +125,13 @@ def _network(folder: Path, precision: str) -> Any:
     from transformers import Dinov2Model
     from transformers.utils import logging
 
+    had_progress_bars = logging.is_progress_bar_enabled()
     logging.disable_progress_bar()
-    network = Dinov2Model.from_pretrained(folder, use_safetensors=True, local_files_only=True)
+    try:
+        network = Dinov2Model.from_pretrained(folder, use_safetensors=True, local_files_only=True)
+    finally:
+        if had_progress_bars:
+            logging.enable_progress_bar()
     # The network would resize its position table for every image. Do that once, here.
     embeddings = network.embeddings
     patches = (SIDE // network.config.patch_size) ** 2
