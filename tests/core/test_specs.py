@@ -1,9 +1,14 @@
+import pickle
 from typing import Literal
 
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 import featfw
 from featfw import Pipeline, UsageError
+from featfw.evaluation.candidates import candidate_pipelines
+from featfw.plugin.specs import parse_spec, split_specs
 from helpers import create, noise
 
 
@@ -47,6 +52,7 @@ def test_a_spec_omits_defaults():
         ({"descriptors": "cld:y=2.5"}, "an integer"),
         ({"descriptors": "cld:y=2:y=3"}, "sets y twice"),
         ({"descriptors": "csd,CSD:bins=64"}, "named twice"),
+        ({"descriptors": "cld:y=2,b"}, 'Unknown descriptor .* as in folder="/data/a,b"'),
         ({"descriptors": " , "}, "at least one descriptor"),
         ({"classifier": "svm-rbf:c=nan"}, "c must be a number"),
         ({"classifier": "svm-rbf:c=0"}, "c must be a number from"),
@@ -76,3 +82,87 @@ def test_no_option_means_accurate_and_one_option_changes_one_part():
     assert Pipeline.choose(classifier="knn").to_json() == Pipeline.choose().to_json() | {
         "classifier": "knn"
     }
+
+
+class Texts(featfw.Scaler):
+    text: str = ""
+    maybe: str | None = "x"
+    places: tuple[str, ...] = ("x",)
+    maybe_places: tuple[str, ...] | None = None
+    mode: Literal["a", "A", "none", "a,b"] | None = None
+
+    def transform(self, features):
+        return features
+
+
+def from_spec(spec):
+    first, only, last = split_specs(f"csd:bins=32,{spec},cld")
+    assert (first, last) == ("csd:bins=32", "cld")
+    return Texts(**parse_spec(only).arguments)
+
+
+@pytest.mark.parametrize(
+    ("typed", "value"),
+    [
+        ("places=Paris/New York", ("Paris", "New York")),
+        ('places= "A/B" / C/"D,""E"""', ("A/B", "C", 'D,"E"')),
+        (r"text=C:\Users\O'Neil\5", r"C:\Users\O'Neil\5"),
+        ('text=/data/5" disks', '/data/5" disks'),
+        ("text=/data/a,b/weights", "/data/a,b/weights"),
+        (r"text=C:\Smith, J\weights", r"C:\Smith, J\weights"),
+        ('text=" a,b:c=d"', " a,b:c=d"),
+        ("maybe=None", None),
+        ('maybe="auto"', "auto"),
+    ],
+)
+def test_a_value_keeps_its_case_and_its_characters(typed, value):
+    assert getattr(from_spec(f"texts:{typed}"), typed.partition("=")[0]) == value
+
+
+AWKWARD = st.lists(st.sampled_from([*"\"',/:=\\ \nA", "auto", "None", ":text="])).map("".join)
+TEXT = AWKWARD | st.text()
+LISTS = st.lists(TEXT, min_size=1, max_size=3).map(tuple)
+
+
+@settings(max_examples=300)
+@given(
+    st.fixed_dictionaries(
+        {
+            "text": TEXT,
+            "maybe": st.none() | TEXT,
+            "places": LISTS,
+            "maybe_places": st.none() | LISTS,
+            "mode": st.sampled_from(["a", "A", "none", "a,b", None]),
+        }
+    )
+)
+@example(
+    {"text": '""', "maybe": "auto", "places": ("",), "maybe_places": ("None",), "mode": "none"}
+)
+def test_any_values_come_back_from_their_spec(arguments):
+    plugin = Texts(**arguments)
+    assert plugin.arguments == plugin.clone().arguments == arguments
+    assert from_spec(plugin.spec).arguments == arguments
+
+
+def test_a_quoted_value_survives_lists_pickles_and_model_files(scenes, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import featfw\n"
+        "class Mine(featfw.Scaler):\n"
+        "    text: str | None = None\n"
+        "    other: str | None = None\n"
+        "    def transform(self, features): return features\n"
+    )
+    registry = tmp_path / "mine.toml"
+    registry.write_text('[scalers]\nmine = "mine.py:Mine"\n')
+    spec, arguments = 'mine:text="A,b":other="auto"', {"text": "A,b", "other": "auto"}
+
+    rows = candidate_pipelines("cld", False, [spec, "none"], None, None, None, 256, registry)
+    assert [row.scalers[0].spec for row in rows] == [spec, "none"]
+    assert pickle.loads(pickle.dumps(rows[0].scalers[0])).arguments == arguments
+
+    paths = sorted(scenes.glob("*/*"))[::4]
+    options = {"descriptors": "cld", "scaler": spec, "classifier": "knn", "registry": registry}
+    classifier = featfw.ImageClassifier(**options).fit(paths, [p.parent.name for p in paths])
+    classifier.save(tmp_path / "model")
+    assert featfw.load(tmp_path / "model", registry=registry).scaler == [spec]

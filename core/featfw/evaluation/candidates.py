@@ -51,4 +51,5 @@ def candidate_pipelines(
 
 
 def _listed(specs: str | Sequence[str] | None) -> list[str]:
-    return split_specs(specs if isinstance(specs, str) else ",".join(specs or ()))
+    texts = [specs] if isinstance(specs, str) else specs or ()
+    return [spec for text in texts for spec in split_specs(text)]

@@ -1,13 +1,18 @@
 """Parsing, checking and printing parameter values, driven by their type annotations."""
 
 import math
+import re
 from dataclasses import dataclass
 from numbers import Integral, Real
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
+from featfw.plugin.quoting import quote, split_outside_quotes, unquote
+from featfw.plugin.specs import NEXT_PARAMETER, Spelling
+
 LIST_SEPARATOR = "/"
 
+_WORDS_FOR_NONE = ("auto", "none")
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True}
 _TRUTH |= {"false": False, "no": False, "off": False, "0": False}
 _WORDING = {
@@ -48,9 +53,13 @@ class Parameter:
                 raise ValueError(value)
         return converted
 
+    def spell(self, value: Any) -> str:
+        """Return the text that stands for `value` in a spec, in quotes only where it must be."""
+        return _spell(value, self.annotation)
+
 
 def format_value(value: Any) -> str:
-    """Return the text that `Parameter.convert` turns back into `value`."""
+    """Return a value as text for people to read. `Parameter.spell` gives it for a spec."""
     if isinstance(value, tuple):
         return LIST_SEPARATOR.join(map(format_value, value))
     if isinstance(value, bool):
@@ -60,21 +69,58 @@ def format_value(value: Any) -> str:
     return "auto" if value is None else str(value)
 
 
-def _convert(value: Any, annotation: Any) -> Any:
+def _spell(value: Any, annotation: Any, *, in_list: bool = False) -> str:
+    if isinstance(value, tuple):
+        item_type = get_args(_without_none(annotation))[0]
+        text = LIST_SEPARATOR.join(_spell(item, item_type, in_list=True) for item in value)
+    else:
+        text = format_value(value)
+        separates = "," in text or re.search(NEXT_PARAMETER, text)
+        if separates or '"' in text or text != text.strip() or (in_list and LIST_SEPARATOR in text):
+            return quote(text)
+    reads_as_none = _is_optional(annotation) and text.lower() in _WORDS_FOR_NONE
+    return quote(text) if reads_as_none and value is not None else text
+
+
+def _is_optional(annotation: Any) -> bool:
+    return get_origin(annotation) in (Union, UnionType) and NoneType in get_args(annotation)
+
+
+def _without_none(annotation: Any) -> Any:
+    if get_origin(annotation) not in (Union, UnionType):
+        return annotation
+    return next(option for option in get_args(annotation) if option is not NoneType)
+
+
+def _means_none(value: Any, annotation: Any) -> bool:
+    """Return whether an optional parameter is given None, or one of the words for it."""
+    if not isinstance(value, str) or value.strip().lower() not in _WORDS_FOR_NONE:
+        return value is None
+    # Outside a spec, the word is taken as it is if the parameter can hold it.
+    can_hold = annotation is str or value in get_args(annotation)
+    return isinstance(value, Spelling) or not can_hold
+
+
+def _convert(value: Any, declared: Any) -> Any:
+    annotation = _without_none(declared)
+    if _is_optional(declared) and _means_none(value, annotation):
+        return None
     origin, options = get_origin(annotation), get_args(annotation)
-    word = format_value(value).strip().lower()
-    if origin in (Union, UnionType):
-        if NoneType in options and word in ("auto", "none"):
-            return None
-        return _convert(value, next(option for option in options if option is not NoneType))
+    if isinstance(value, Spelling) and origin is not tuple:
+        value = unquote(value)
+    text = format_value(value)
+    word = text.strip().lower()
     if origin is Literal:
-        for option in options:
-            if format_value(option).lower() == word:
-                return option
+        # Case matters only between options that differ in nothing else.
+        matches = [option for option in options if format_value(option) == text]
+        matches += [option for option in options if format_value(option).lower() == word]
+        if matches:
+            return matches[0]
     elif origin is tuple:
-        items = value if isinstance(value, list | tuple) else word.split(LIST_SEPARATOR)
-        if len(items):
-            return tuple(_convert(item, options[0]) for item in items)
+        if not isinstance(value, list | tuple):
+            value = [Spelling(item) for item in split_outside_quotes(LIST_SEPARATOR, text)]
+        if value:
+            return tuple(_convert(item, options[0]) for item in value)
     elif annotation is bool and word in _TRUTH:
         return _TRUTH[word]
     elif annotation is int and isinstance(value, str | Integral):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -23,6 +24,7 @@ def choose_descriptors(specs: DescriptorSpecs, registry: Registry) -> tuple[Desc
         items += split_specs(item) if isinstance(item, str) else [item]
     if not items:
         raise UsageError("Name at least one descriptor. `featfw plugins list` shows them.")
+    _check_commas(Descriptor.kind, items, registry)
     descriptors = tuple(registry.create(Descriptor, item) for item in items)
     chosen = [descriptor.spec for descriptor in descriptors]
     for descriptor in descriptors:
@@ -37,9 +39,22 @@ def choose_descriptors(specs: DescriptorSpecs, registry: Registry) -> tuple[Desc
 def _choose_scalers(specs: ScalerSpecs, count: int, registry: Registry) -> tuple[Scaler, ...]:
     items = split_specs(specs) if isinstance(specs, str) else specs
     items = [items] if isinstance(items, Scaler) else list(items)
+    _check_commas(Scaler.kind, items, registry)
     if len(items) not in (1, count):
         raise UsageError(f"Give one scaler, or one for each of the {count} descriptors.")
     return tuple(registry.create(Scaler, item) for item in items * (count // len(items)))
+
+
+def _check_commas(kind: str, items: Sequence[object], registry: Registry) -> None:
+    """Explain quoting if an unknown name may be the rest of a value that has a comma in it."""
+    for before, item in pairwise(items):
+        if isinstance(before, str) and isinstance(item, str) and "=" in before:
+            try:
+                registry.find(kind, item.partition(":")[0])
+            except UsageError as error:
+                raise UsageError(
+                    f'{error} A value with a comma needs double quotes, as in folder="/data/a,b".'
+                ) from error
 
 
 def check_max_side(max_side: int) -> int:

@@ -3,19 +3,29 @@
 import re
 from typing import NamedTuple
 
+from featfw.plugin.quoting import split_outside_quotes
 from featfw.support.errors import UsageError
 
 NAME = re.compile(r"[a-z][a-z0-9_-]*")
 
 # A colon starts a parameter only before `name=`, so a value may be a Windows path.
-_NEXT_PARAMETER = re.compile(r":(?=\s*[\w-]+\s*=)")
+NEXT_PARAMETER = r":(?=\s*[\w-]+\s*=)"
+# No spec has a slash or a backslash in its name, so text that starts this way continues a path.
+_REST_OF_PATH = re.compile(r"[^:=]*[/\\]")
+
+
+class Spelling(str):
+    """A value as a spec spells it: perhaps in quotes, or the word `auto` for None.
+
+    A plain `str` that is given for a text parameter is the value itself.
+    """
 
 
 class Spec(NamedTuple):
     """A name and the text of its parameters."""
 
     name: str
-    arguments: dict[str, str]
+    arguments: dict[str, Spelling]
 
 
 def normal_name(text: str) -> str:
@@ -25,14 +35,20 @@ def normal_name(text: str) -> str:
 
 def split_specs(text: str) -> list[str]:
     """Return the specs in a comma-separated list."""
-    return [part.strip() for part in text.split(",") if part.strip()]
+    specs: list[str] = []
+    for part in split_outside_quotes(",", text):
+        if specs and "=" in specs[-1] and _REST_OF_PATH.match(part):
+            specs[-1] += "," + part
+        else:
+            specs.append(part)
+    return [spec.strip() for spec in specs if spec.strip()]
 
 
 def parse_spec(text: str) -> Spec:
     """Split one spec into its name and parameters."""
     name, _, rest = text.partition(":")
-    arguments: dict[str, str] = {}
-    for part in _NEXT_PARAMETER.split(rest) if rest.strip() else ():
+    arguments: dict[str, Spelling] = {}
+    for part in split_outside_quotes(NEXT_PARAMETER, rest) if rest.strip() else ():
         key, equals, value = part.partition("=")
         key = normal_name(key).replace("-", "_")
         if not equals:
@@ -41,5 +57,5 @@ def parse_spec(text: str) -> Spec:
             )
         if key in arguments:
             raise UsageError(f"'{text}' sets {key} twice. Keep one.")
-        arguments[key] = value.strip()
+        arguments[key] = Spelling(value.strip())
     return Spec(normal_name(name), arguments)
