@@ -15,6 +15,7 @@ from featfw.images.image import Image, with_remarks
 from featfw.plugin.interfaces import Descriptor
 from featfw.support.arrays import Array
 from featfw.support.errors import UnreadableImageError
+from featfw.support.kernels import start_numba
 
 
 @dataclass
@@ -59,8 +60,19 @@ class Job:
     @cached_property
     def keys(self) -> list[bytes]:
         """For each descriptor, a digest of all that its values depend on."""
-        damage = (self.degradation, self.seed) if self.degradation else None
+        damage = self.degradation and (
+            self.degradation,
+            self.degradation.import_library(),
+            self.seed,
+        )
         return [descriptor_key(d, (self.max_side, damage)) for d in self.descriptors]
+
+    def import_libraries(self) -> None:
+        """Make every heavy import now, so that none runs beside working threads."""
+        for descriptor in self.descriptors:
+            descriptor.import_libraries()
+        self.degradation.import_library()
+        start_numba()
 
     def read(self, source: ImageLike, position: int = 0) -> Item:
         """Fetch an image and digest its content. A file is not decoded yet."""

@@ -64,6 +64,8 @@ def _backend(job: Job, images: int, runtime: Runtime, stack: ExitStack) -> tuple
     if runtime.scheduler is None:
         # Counting the cores imports joblib, which a single image need not wait for.
         threads = runtime.threads if images > 1 else 1
+        if threads > 1:
+            job.import_libraries()
         return lambda items: [job.complete(item) for item in items], threads
     from featfw.extraction.cluster import Cluster
 

@@ -17,7 +17,6 @@ from featfw.images.image import Image
 from featfw.plugin.interfaces import Descriptor
 from featfw.support.arrays import Array
 from featfw.support.errors import UsageError
-from featfw.support.kernels import start_numba
 from featfw.support.runtime import Runtime
 from featfw.support.threads import ordered_map, serial_blas
 
@@ -95,9 +94,7 @@ def fit_descriptors(job: Job, sources: Sequence[ImageLike], runtime: Runtime) ->
     learners = [descriptor for descriptor in job.descriptors if descriptor.learns]
     if not learners:
         return
-    for descriptor in learners:
-        descriptor.import_libraries()
-    start_numba()
+    job.import_libraries()
 
     def fit(descriptor: Descriptor) -> None:
         images = sample_images(job, sources, descriptor.training_images, runtime.seed)

@@ -1,6 +1,7 @@
 """The robustness experiment's damage: salt-and-pepper noise, then smoothing."""
 
 from dataclasses import dataclass
+from importlib import import_module
 
 import numpy as np
 
@@ -31,12 +32,18 @@ class Degradation:
     def __bool__(self) -> bool:
         return bool(self.noise or self.blur)
 
+    def import_library(self) -> str:
+        """Import the library that `apply` needs, if any, and return its version."""
+        return str(import_module("cv2").__version__) if self.blur else ""
+
     def apply(self, pixels: Array, random: np.random.Generator) -> Array:
         """Return a damaged copy of H×W×3 uint8 pixels."""
-        import cv2
-
         draws = random.random(pixels.shape[:2], dtype=np.float32)
         damaged = pixels.copy()
         damaged[draws < self.noise] = 255
         damaged[draws < self.noise / 2] = 0
-        return np.asarray(cv2.GaussianBlur(damaged, (0, 0), self.blur)) if self.blur else damaged
+        if not self.blur:
+            return damaged
+        import cv2
+
+        return np.asarray(cv2.GaussianBlur(damaged, (0, 0), self.blur))

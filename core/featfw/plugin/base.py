@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Literal, Self, TypeVar, dataclass_transform, g
 
 import numpy as np
 
-from featfw.plugin.parameters import Parameter, format_value
+from featfw.plugin.parameters import Parameter
 from featfw.support.arrays import Array
 from featfw.support.errors import FeatfwError, PluginError, UsageError, one_line
 
@@ -79,7 +79,7 @@ class Plugin(_Fields):
     def spec(self) -> str:
         """The shortest spec that chooses this plugin with these parameters."""
         changed = (
-            f":{name}={format_value(value)}"
+            f":{name}={self.parameters()[name].spell(value)}"
             for name, value in self.arguments.items()
             if value != self.parameters()[name].default
         )

@@ -39,6 +39,7 @@ class Dinov2(Descriptor):
     )
 
     source = "Oquab et al. 2023"
+    libraries = ("torch", "transformers.models.dinov2.modeling_dinov2")
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -24,6 +24,10 @@ class RegionCovariance(Descriptor):
 
     source = "Li, Tan, Wu and Yu: Scene classification algorithm based on covariance descriptor"
 
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        return ("cv2",) if self.region == "foreground" else ()
+
     def statistics(self, image: Image, channels: int) -> tuple[Array, Array, Array]:
         """Return the first channels' mean, and the eigenvalues and eigenvectors of Σ + RIDGE·I."""
         masked = self.region == "foreground"
