@@ -2,6 +2,7 @@ import shlex
 
 import pytest
 
+from featfw.data.demo import draw_demo
 from helpers import read_csv, untimed, write_registry
 
 
@@ -26,16 +27,23 @@ def test_presets_are_rows_and_the_last_line_trains_the_winner(cli, scenes):
     assert "Wrote model.featfw" in cli(*command[1:]).out
 
 
-def test_a_descriptor_is_extracted_once_and_a_useless_one_is_told_from_the_best(
-    cli, scenes, tmp_path
-):
+def test_a_descriptor_is_extracted_once_and_a_useless_one_is_told_from_the_best(cli, tmp_path):
+    scenes = tmp_path / "scenes"
+    draw_demo(scenes, seed=1, images_per_class=50)  # Fewer are too few for the paired test.
     registry = write_registry(tmp_path, "open('calls', 'a').write('x'); return [0]")
     options = "--descriptors", "mine,csd,ehd", "--combinations", "--registry", registry
     rows = cli("compare", scenes, *options, "--no-cache", "--json").json["rows"]
     timed = 4 * 16  # Each of the four rows with it times a few images.
-    assert 40 < len((tmp_path / "calls").read_text()) <= 40 + timed
+    assert 100 < len((tmp_path / "calls").read_text()) <= 100 + timed
     assert rows[-1]["pipeline"]["descriptors"] == ["mine"]
-    assert rows[-1]["p_value"] < 1
+    assert rows[-1]["cv_accuracy"] == 0.5
+    assert rows[-1]["p_value"] < 0.05
+    assert not rows[-1]["ties_with_best"]
+    # A constant adds nothing, so the best row's twin, with or without it, must tie.
+    twin = set(rows[0]["pipeline"]["descriptors"]) ^ {"mine"}
+    assert [r["ties_with_best"] for r in rows if set(r["pipeline"]["descriptors"]) == twin] == [
+        True
+    ]
 
 
 def test_csv_has_the_same_figures_as_json(cli, scenes, tmp_path):
