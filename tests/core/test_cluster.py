@@ -7,11 +7,13 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import numpy as np
 import pytest
 
+import featfw
 from helpers import untimed, write_registry
 
 distributed = pytest.importorskip("distributed", reason="the dask extra is not installed")
@@ -20,29 +22,34 @@ DASK = [sys.executable, "-m", "dask"]
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
+def start_dask(folder, *words):
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    return subprocess.Popen([*DASK, *words, *LOOPBACK], cwd=folder, **quiet)
+
+
+def start_worker(folder, address):
+    return start_dask(folder, "worker", address, "--nthreads", "1", "--no-nanny")
+
+
 @contextmanager
 def cluster(folder, workers):
+    """Yield the scheduler's address and a list of its workers, which are all killed at the end."""
+    file = folder / "scheduler.json"
+    scheduler = start_dask(folder, "scheduler", "--port", "0", "--scheduler-file", file)
     processes = []
-
-    def start(*words):
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        processes.append(subprocess.Popen([*DASK, *words, *LOOPBACK], cwd=folder, **quiet))
-
     try:
-        file = folder / "scheduler.json"
-        start("scheduler", "--port", "0", "--scheduler-file", file)
         while not (file.exists() and file.read_text().endswith("}")):
-            assert processes[0].poll() is None
+            assert scheduler.poll() is None
             time.sleep(0.1)
         address = json.loads(file.read_text())["address"]
         for _ in range(workers):
-            start("worker", address, "--nthreads", "1", "--no-nanny")
+            processes.append(start_worker(folder, address))
         if workers:
             with distributed.Client(address) as client:
                 client.wait_for_workers(workers, timeout=120)
-        yield address, processes[1:]
+        yield address, processes
     finally:
-        for process in processes:
+        for process in [scheduler, *processes]:
             process.kill()
             process.wait()
 
@@ -101,6 +108,48 @@ def test_a_worker_without_the_files_is_named(cli, scenes, tmp_path, address):
     error = cli("predict", "/proc/self/cwd/000.jpg", "--scheduler", address).error
     assert "cannot read /proc/self/cwd/000.jpg" in error
     assert "same absolute paths" in error
+
+
+@pytest.mark.parametrize(
+    ("flaw", "message"), [("other-code", "runs other code"), ("featfw.py", "cannot load featfw")]
+)
+def test_a_worker_that_joins_late_is_checked(scenes, tmp_path, monkeypatch, flaw, message):
+    """The first worker is killed in its first image, so all the work goes to the second."""
+    registry = write_registry(
+        tmp_path, "open('begun', 'w'); time.sleep(300 * os.path.exists('mine.py'))"
+    )
+    with (tmp_path / "mine.py").open("a") as file:
+        file.write("        return [1]\n    version = 1 + os.path.exists('other-code')\n")
+    late = tmp_path / "late"
+    late.mkdir()
+    # A worker imports from its own folder first, so a featfw.py there hides the real one.
+    (late / flaw).write_text("raise ModuleNotFoundError('No module named featfw')")
+    monkeypatch.setenv("FEATFW_SCHEDULER_WAIT", "120")
+    with ThreadPoolExecutor() as pool, cluster(tmp_path, 1) as (address, workers):
+        options = {"registry": registry, "runtime": featfw.Runtime(scheduler=address)}
+        job = pool.submit(featfw.extract, scenes, "mine", output=tmp_path / "a.npz", **options)
+        while not ((tmp_path / "begun").exists() or job.done()):
+            time.sleep(0.05)
+        workers[0].kill()
+        workers.append(start_worker(late, address))
+        with pytest.raises(featfw.UsageError, match=f"The worker tcp://127.0.0.1:.* {message}"):
+            job.result(timeout=120)
+
+
+def test_an_adaptive_cluster_grows_from_no_workers(cli, scenes, monkeypatch):
+    monkeypatch.setenv("FEATFW_SCHEDULER_WAIT", "60")
+    with distributed.LocalCluster(
+        n_workers=0, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    ) as adaptive:
+        adaptive.adapt(minimum=0, maximum=1, interval="100ms", wait_count=100)
+        words = "--descriptors", "cld", "--scheduler", adaptive.scheduler_address
+        assert "40 images" in cli("extract", scenes, *words, "--output", "a.npz").out
+
+
+def test_a_secure_address_without_settings_is_one_line(cli, scenes, address):
+    outcome = cli("predict", scenes, "--scheduler", address.replace("tcp://", "tls://"))
+    assert "distributed.comm.tls" in outcome.error
+    assert outcome.err.count("\n") == 1
 
 
 def test_no_scheduler_or_no_workers_is_a_clear_error(cli, scenes, tmp_path, monkeypatch):
