@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import socket
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +12,8 @@ import pytest
 from featfw import UsageError
 from featfw.data.dataset import read_dataset
 from featfw.data.splits import assign_folds, group_copies
-from featfw.data.walk import find_images
-from helpers import noise, save
+from featfw.data.walk import MAX_DEPTH, find_images
+from helpers import FEATFW, noise, read_csv, save
 
 
 def fill(root, *folders, count=3):
@@ -34,8 +36,45 @@ def test_images_are_found_by_any_spelling_and_by_content(tmp_path):
     names = ["[1].png", "a.JPG", "b.jpeg", "c.jfif", "d.cr2", "download", "e.jpg_large"]
     for name in names:
         save(tmp_path / name, noise(), format="PNG")
-    os.mkfifo(tmp_path / "pipe.jpg")
+    os.mkfifo(tmp_path / "pipe")
     assert find_images(tmp_path) == [str(tmp_path / name) for name in names]
+
+
+@pytest.fixture
+def special_files(tmp_path, monkeypatch):
+    """Things that are named like photos in `data/a`, and that cannot be read like files."""
+    fill(tmp_path, "data/a", "data/b", count=5)
+    monkeypatch.chdir(tmp_path)
+    os.mkfifo("pipe")
+    os.mkfifo("data/a/pipe.jpg")
+    Path("data/a/link.jpg").symlink_to(tmp_path / "pipe")
+    Path("data/a/device.jpg").symlink_to(os.devnull)
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind("data/a/socket.jpg")
+    return {f"data/a/{name}.jpg" for name in ("pipe", "link", "device", "socket")}
+
+
+def test_special_files_named_like_photos_are_listed(special_files):
+    assert special_files < set(find_images("data"))
+
+
+def test_special_files_are_skipped_with_a_reason(special_files):
+    def featfw(*words):
+        return subprocess.run([*FEATFW, *words], capture_output=True, text=True, timeout=120)
+
+    rows = read_csv(featfw("predict", "data", "pipe").stdout)
+    assert {row["path"] for row in rows if row["error"]} == special_files | {"pipe"}
+    warnings = featfw("run", "data", "--descriptors", "cld").stderr
+    assert all(f"Skipping {path}: " in warnings for path in special_files)
+
+
+def test_folders_are_walked_down_to_a_stated_depth(tmp_path):
+    deepest = tmp_path.joinpath(*"d" * MAX_DEPTH)
+    photo = save(deepest / "a.png", noise())
+    assert find_images(tmp_path) == [str(photo)]
+    (deepest / "d").mkdir()
+    with pytest.raises(UsageError, match=f"in {tmp_path}/d are .* limit is {MAX_DEPTH} levels"):
+        find_images(tmp_path)
 
 
 def test_sub_folders_links_and_loops_are_walked_once(tmp_path):

@@ -9,9 +9,12 @@ from pathlib import Path
 
 from featfw.images.decode import has_image_header
 from featfw.images.formats import IMAGE_SUFFIXES
+from featfw.support.atomic import expand_home
 from featfw.support.errors import UsageError
 
 log = logging.getLogger("featfw")
+
+MAX_DEPTH = 100
 
 _CLUTTER = re.compile(
     r"\..*|__MACOSX|__pycache__|@eaDir|@Recycle|#recycle|\$RECYCLE\.BIN|"
@@ -39,8 +42,11 @@ def children(folder: Path) -> tuple[list[Path], list[str]]:
 
 
 def is_image(entry: os.DirEntry[str]) -> bool:
-    """Return whether an entry is named like an image, or else starts like one."""
-    if _is_folder(entry) or not (entry.is_symlink() or entry.is_file()):
+    """Return whether an entry is named like an image, or else starts like one.
+
+    A pipe or a device with such a name counts too, so that it is reported as unreadable.
+    """
+    if _is_folder(entry):
         return False
     suffix = "." + entry.name.rpartition(".")[2].lower()
     if suffix in IMAGE_SUFFIXES:
@@ -59,11 +65,17 @@ def find_images(folder: str | Path) -> list[str]:
     found: list[str] = []
     seen: set[str] = set()
     # Links wait until last, so that a file is listed under its own name if it is here at all.
-    links: deque[tuple[str, bool]] = deque([(str(folder), True)])
+    links: deque[tuple[str, bool, int]] = deque([(str(folder), True, 0)])
 
-    def visit(path: str, real: str, is_folder: bool) -> None:
+    def visit(path: str, real: str, is_folder: bool, depth: int) -> None:
         if real in seen:
             return
+        if is_folder and depth > MAX_DEPTH:
+            top = Path(path).parents[MAX_DEPTH - 1]
+            raise UsageError(
+                f"The folders in {top} are nested too deeply; the limit is {MAX_DEPTH} levels. "
+                "Move the photos up, or remove those folders."
+            )
         seen.add(real)
         try:
             entries = visible_entries(path) if is_folder else None
@@ -76,13 +88,13 @@ def find_images(folder: str | Path) -> list[str]:
             if not (inner_folder or is_image(entry)):
                 continue
             if not entry.is_symlink():
-                visit(entry.path, real + os.sep + entry.name, inner_folder)
+                visit(entry.path, real + os.sep + entry.name, inner_folder, depth + 1)
             elif not (inner_folder and _leads_back(entry.path)):
-                links.append((entry.path, inner_folder))
+                links.append((entry.path, inner_folder, depth + 1))
 
     while links:
-        path, is_folder = links.popleft()
-        visit(path, os.path.realpath(path), is_folder)
+        path, is_folder, depth = links.popleft()
+        visit(path, os.path.realpath(path), is_folder, depth)
     return sorted(found, key=lambda path: path.replace(os.sep, "\0"))
 
 
@@ -90,7 +102,7 @@ def expand_inputs(inputs: str | Path | Iterable[str | Path]) -> list[tuple[Path 
     """Return each input folder with the images below it, and None with each other input."""
     expanded: list[tuple[Path | None, list[str]]] = []
     for given in [inputs] if isinstance(inputs, str | Path) else inputs:
-        path = Path(os.path.expanduser(given))  # noqa: PTH111 (pathlib's raises for ~photo.jpg)
+        path = expand_home(given)
         expanded.append((path, find_images(path)) if os.path.isdir(path) else (None, [str(path)]))  # noqa: PTH112
         if not expanded[-1][1]:
             log.warning("There are no images in %s.", path)
