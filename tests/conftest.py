@@ -1,7 +1,6 @@
 import json
 import logging
 import os
-import signal
 import sys
 from typing import NamedTuple
 
@@ -55,7 +54,8 @@ def cli(capsys, monkeypatch, tmp_path):
     log = logging.getLogger("featfw")
     for name in ("handlers", "propagate"):
         monkeypatch.setattr(log, name, getattr(log, name))
-    on_terminate = signal.getsignal(signal.SIGTERM)
+    # Ctrl-C stays pytest's. Tests of stopping start a process of their own.
+    monkeypatch.setattr("featfw.cli.stopping.stop_on_signals", lambda: None)
 
     def run(*words):
         monkeypatch.setattr(sys, "argv", ["featfw", *map(str, words)])
@@ -64,8 +64,7 @@ def cli(capsys, monkeypatch, tmp_path):
             main()
         return Outcome(stop.value.code or 0, *capsys.readouterr())
 
-    yield run
-    signal.signal(signal.SIGTERM, on_terminate)
+    return run
 
 
 @pytest.fixture(scope="session")

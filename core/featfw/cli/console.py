@@ -2,13 +2,18 @@
 
 import json
 import logging
+import os
 import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from pathlib import Path
 
 from rich.cells import cell_len
 
+from featfw.cli.standard_streams import as_shown
+from featfw.cli.stopping import bar_showing
 from featfw.support.runtime import Advance
+from featfw.support.streams import descriptor_number
 from featfw.support.text import printable
 
 
@@ -31,7 +36,8 @@ def show_table(
     headings: Sequence[str] | None, rows: Iterable[Sequence[object]], left: Collection[int] = (0,)
 ) -> None:
     """Write aligned columns, right-aligned but for those in `left`. Nothing is cut or wrapped."""
-    lines = [[printable(cell) for cell in row] for row in ([headings, *rows] if headings else rows)]
+    rows = [headings, *rows] if headings else rows
+    lines = [[as_shown(printable(cell)) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     if headings:
         lines.insert(
@@ -46,6 +52,15 @@ def show_table(
         print("  ".join(cells).rstrip())
 
 
+@contextmanager
+def apart_from(*outputs: Path | None) -> Iterator[None]:
+    """Print to standard error in the block, if one of these files went to standard output."""
+    numbers = (descriptor_number(output) for output in outputs if output)
+    taken = any(number is not None and os.path.sameopenfile(number, 1) for number in numbers)
+    with redirect_stdout(sys.stderr if taken else sys.stdout):
+        yield
+
+
 class _Handler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         say(record.getMessage())
@@ -56,7 +71,6 @@ def show_log() -> None:
     log = logging.getLogger("featfw")
     log.handlers, log.propagate = [_Handler()], False
     log.setLevel(logging.INFO)
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
 
 
 @contextmanager
@@ -69,14 +83,20 @@ def progress_bar(label: str, total: int | None) -> Iterator[Advance]:
     from rich.console import Console
 
     counts = [progress.MofNCompleteColumn(), progress.TimeRemainingColumn()] if total else []
-    with progress.Progress(
+    console = Console(stderr=True, markup=False, emoji=False, highlight=False)
+    bars = progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         *counts,
-        console=Console(stderr=True, markup=False, emoji=False, highlight=False),
+        console=console,
         transient=True,
         redirect_stdout=False,
         refresh_per_second=5,
-    ) as bars:
+    )
+    with ExitStack() as stack:
+        if console.is_interactive and not console.legacy_windows:  # It takes escape codes.
+            bar_showing.set()
+            stack.callback(bar_showing.clear)
+        stack.enter_context(bars)
         task = bars.add_task(label, total=total)
         yield lambda steps: bars.advance(task, steps)

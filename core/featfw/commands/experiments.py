@@ -1,7 +1,6 @@
 """What `run` and `compare` share: their data, and the command that repeats them."""
 
 import shlex
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 from featfw.data.dataset import Dataset, read_dataset
 from featfw.evaluation.results import Setting
 from featfw.support.errors import UsageError
+from featfw.support.leftovers import scratch_folder
 
 
 @contextmanager
@@ -23,8 +23,8 @@ def opened_dataset(
         raise UsageError("--test needs a folder to train on: featfw run DATA --test DIR.")
     from featfw.data.demo import draw_demo
 
-    with tempfile.TemporaryDirectory(prefix="featfw-demo-") as folder:
-        draw_demo(Path(folder), seed)
+    with scratch_folder() as folder:
+        draw_demo(folder, seed)
         yield read_dataset(folder)
 
 

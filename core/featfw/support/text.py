@@ -1,14 +1,15 @@
 """Users' names for files and classes, made safe to print."""
 
-import os
 import re
+import sys
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 def valid_unicode(text: object) -> str:
     r"""Return text that UTF-8 can encode: an undecodable byte of a file name becomes `\xe9`."""
-    return os.fsencode(str(text)).decode(errors="backslashreplace")
+    encoded = str(text).encode("utf-8", sys.getfilesystemencodeerrors())
+    return encoded.decode(errors="backslashreplace")
 
 
 def printable(text: object) -> str:
