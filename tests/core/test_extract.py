@@ -62,12 +62,38 @@ def test_libsvm(extracted):
     assert (legend["names"], legend["paths"]) == (NAMES, paths)
 
 
+@pytest.mark.parametrize(
+    "classes", [["child's room", "kitchen"], ["attic", "child's room"], ['12" vinyl', "a, b"]]
+)
+def test_scipy_reads_classes_that_hold_quotes(tmp_path, classes):
+    for name in classes:
+        save(tmp_path / "data" / name / "a.png", noise())
+    featfw.extract(tmp_path / "data", "cld", output=tmp_path / "out.arff")
+    rows, header = arff.loadarff(tmp_path / "out.arff")
+    assert [label.decode() for label in rows["class"]] == list(header["class"][1]) == classes
+
+
+def test_a_quotation_in_one_class_does_not_garble_the_others(tmp_path):
+    for name in ("kitchen", "rock 'n' roll"):
+        save(tmp_path / "data" / name / "a.png", noise())
+    featfw.extract(tmp_path / "data", "cld", output=tmp_path / "out.arff")
+    labels = arff.loadarff(tmp_path / "out.arff")[0]["class"].tolist()
+    assert labels == [b"kitchen", rb"rock \047n' roll"]
+
+
+def test_scipy_reads_classes_after_a_row_without_one(tmp_path):
+    for name in ("a.png", "kitchen/a.png"):
+        save(tmp_path / "data" / name, noise())
+    featfw.extract(tmp_path / "data", "cld", output=tmp_path / "out.arff")
+    assert arff.loadarff(tmp_path / "out.arff")[0]["class"].tolist() == [b"?", b"kitchen"]
+
+
 def test_odd_names_cannot_add_lines_to_arff(cli, tmp_path):
     save(tmp_path / "data" / "it's\n@data" / os.fsdecode(b"\xe9\n1,2.png"), noise())
     save(tmp_path / "data" / "室内" / "a.png", noise())
     cli("extract", "data", "--descriptors", "cld:y=1:c=1", "--output", "out.arff")
     lines = (tmp_path / "out.arff").read_text().splitlines()
-    assert lines[4] == "@attribute class {\"it's\\\\n@data\",'室内'}"
+    assert lines[4] == '@attribute class {"it\'s\\\\n@data","室内"}'
     assert [line[0] for line in lines[6:]] == ["%", lines[7][0], "%", lines[7][0]]
 
 

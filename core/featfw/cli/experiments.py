@@ -8,7 +8,7 @@ from typer import Option
 
 import featfw
 from featfw.cli import options
-from featfw.cli.console import say, show_json
+from featfw.cli.console import apart_from, say, show_json
 from featfw.support.defaults import DEFAULT_MAX_SIDE
 
 
@@ -52,12 +52,13 @@ def run(
         report=report,
         runtime=options.runtime(jobs, no_cache, strict, scheduler, seed),
     )
-    if json:
-        show_json(result.to_json())
-    else:
-        show_result(result)
-    if data is None:
-        demo_notice("run", pipeline.options(), to_stderr=json)
+    with apart_from(report):
+        if json:
+            show_json(result.to_json())
+        else:
+            show_result(result)
+        if data is None:
+            demo_notice("run", pipeline.options(), to_stderr=json)
     if report:
         say(f"Wrote {report}.")
 
@@ -117,11 +118,12 @@ def compare(
     )
     for path in filter(None, (report, output)):
         say(f"Wrote {path}.")
-    if data is None:
-        demo_notice("compare", [], to_stderr=json or csv)
-    if json:
-        show_json(comparison.to_json())
-    elif csv:
-        write_csv(sys.stdout.buffer, comparison_rows(comparison))
-    else:
-        show_comparison(comparison)
+    with apart_from(report, output):
+        if data is None:
+            demo_notice("compare", [], to_stderr=json or csv)
+        if json:
+            show_json(comparison.to_json())
+        elif csv:
+            write_csv(sys.stdout.buffer, comparison_rows(comparison))
+        else:
+            show_comparison(comparison)

@@ -8,14 +8,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+from rich.cells import cell_len, set_cell_size
 from typer import Argument, Option
 
 import featfw
 from featfw.cli import options
-from featfw.cli.console import say, show
+from featfw.cli.console import apart_from, say, show
+from featfw.cli.standard_streams import as_shown
 from featfw.support.defaults import DEFAULT_MAX_SIDE
 from featfw.support.runtime import Runtime
-from featfw.support.text import counted
+from featfw.support.text import counted, printable
 
 if TYPE_CHECKING:
     from featfw.models.prediction import Prediction
@@ -52,9 +54,11 @@ def train(
     runtime = options.runtime(jobs, no_cache, strict, scheduler, seed)
     model, skipped = featfw.train(data, pipeline, output=output, runtime=runtime)
     images, classes = counted(model.n_train, "image"), counted(len(model.classes), "class")
-    show(f"Wrote {output}: {pipeline.label}, from {images} in {classes}{_skipping(len(skipped))}.")
-    accuracy = wording.percent(model.cv_accuracy)
-    show(f"Cross-validated balanced accuracy {accuracy}, with {wording.settings(model.chosen)}.")
+    source = f"from {images} in {classes}{_skipping(len(skipped))}"
+    accuracy, settings = wording.percent(model.cv_accuracy), wording.settings(model.chosen)
+    with apart_from(output):
+        show(f"Wrote {output}: {pipeline.label}, {source}.")
+        show(f"Cross-validated balanced accuracy {accuracy}, with {settings}.")
 
 
 def predict(
@@ -71,8 +75,10 @@ def predict(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Label photos: as a table on a terminal, and as CSV otherwise."""
+    from featfw.models.storage import READY_MODEL
     from featfw.output.csv_tables import prediction_rows, write_csv
-    from featfw.output.targets import check_output
+    from featfw.output.overwrites import protect_inputs
+    from featfw.output.targets import CSV, check_output
     from featfw.support.atomic import atomic_write
 
     as_table = output is None and sys.stdout.isatty()
@@ -80,7 +86,7 @@ def predict(
     if as_table:  # The rows are the progress.
         runtime = replace(runtime, progress=Runtime().progress)
     if output:
-        check_output(output)
+        check_output(output, CSV)
     tally: Counter[bool] = Counter()
 
     def tallied(predictions: Iterable["Prediction"]) -> Iterator["Prediction"]:
@@ -90,6 +96,7 @@ def predict(
 
     with closing(featfw.predict(images, model, registry=registry, runtime=runtime)) as predictions:
         if output:
+            protect_inputs([output], [model or READY_MODEL, *images], registry)
             with atomic_write(output) as file:
                 write_csv(file, prediction_rows(tallied(predictions)))
             say(f"Wrote {counted(tally.total(), 'row')} to {output}.")
@@ -113,6 +120,10 @@ def extract(
         Path | None,
         Option("--model", metavar="MODEL", help="Take learned state and working size from here."),
     ] = None,
+    classes: Annotated[
+        str | None,
+        Option(metavar="NAMES", help="Number the classes of .arff or .libsvm in this order."),
+    ] = None,
     max_side: Annotated[int | None, options.MAX_SIDE] = None,
     registry: options.Registry = None,
     jobs: options.Jobs = None,
@@ -126,12 +137,14 @@ def extract(
         descriptors,
         output=output,
         model=model,
+        classes=classes,
         max_side=max_side,
         registry=registry,
         runtime=options.runtime(jobs, no_cache, strict, scheduler),
     )
     size = f"{counted(count, 'image')} × {dimensions:,} values"
-    show(f"Wrote {output}: {size}{_skipping(len(skipped))}.")
+    with apart_from(output):
+        show(f"Wrote {output}: {size}{_skipping(len(skipped))}.")
 
 
 def _skipping(count: int) -> str:
@@ -143,8 +156,9 @@ def _show_predictions(predictions: Iterable["Prediction"]) -> None:
     width = 14
     show(f"{'Label':{width}}  Probability  Path")
     for path, label, probability, error, _ in predictions:
-        width = max(width, len(str(label)))
+        name = as_shown(printable(label))
+        width = max(width, cell_len(name))
         if error:
             show(f"{'(unreadable)':{width}}  {'':11}  {path}: {error}")
         else:
-            show(f"{label!s:{width}}  {probability:11.1%}  {path}")
+            show(f"{set_cell_size(name, width)}  {probability:11.1%}  {path}")

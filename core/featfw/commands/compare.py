@@ -9,7 +9,8 @@ from featfw.evaluation.experiment import evaluate
 from featfw.evaluation.results import Comparison
 from featfw.images.degrade import Degradation
 from featfw.output.csv_tables import comparison_rows, write_csv
-from featfw.output.targets import check_output
+from featfw.output.overwrites import protect_inputs
+from featfw.output.targets import CSV, HTML, check_output
 from featfw.plugin.registry import RegistryPath
 from featfw.support.atomic import atomic_write
 from featfw.support.defaults import DEFAULT_MAX_SIDE
@@ -43,8 +44,11 @@ def compare(
     pipelines = candidate_pipelines(
         descriptors, combinations, scalers, presets, fusion, classifier, max_side, registry
     )
-    for path in filter(None, (report, output)):
-        check_output(path)
+    if report:
+        check_output(report, HTML)
+    if output:
+        check_output(output, CSV)
+    protect_inputs([report, output], [data, test], registry)
     with opened_dataset(data, test, runtime.seed) as dataset:
         name = None if data is None else str(data)
         results = evaluate(dataset, name, pipelines, degradation or Degradation(), runtime)

@@ -6,7 +6,8 @@ from featfw.commands.experiments import command_line, opened_dataset
 from featfw.evaluation.experiment import evaluate
 from featfw.evaluation.results import Comparison, Result
 from featfw.images.degrade import Degradation
-from featfw.output.targets import check_output
+from featfw.output.overwrites import protect_inputs
+from featfw.output.targets import HTML, check_output
 from featfw.plugin.pipeline import Pipeline
 from featfw.support.runtime import Runtime
 
@@ -31,7 +32,8 @@ def run(
     """
     pipeline, runtime = pipeline or Pipeline.choose(), runtime or Runtime()
     if report:
-        check_output(report)
+        check_output(report, HTML)
+        protect_inputs([report], [data, test], pipeline.registry)
     with opened_dataset(data, test, runtime.seed) as dataset:
         name = None if data is None else str(data)
         (result,) = evaluate(dataset, name, [pipeline], degradation or Degradation(), runtime)

@@ -7,7 +7,8 @@ from featfw.data.dataset import LeftOut, read_dataset
 from featfw.models.model import Model
 from featfw.models.storage import save_model
 from featfw.models.training import train_on_images
-from featfw.output.targets import check_output
+from featfw.output.overwrites import protect_inputs
+from featfw.output.targets import check_model_output
 from featfw.plugin.pipeline import Pipeline
 from featfw.support.runtime import Runtime
 
@@ -27,10 +28,12 @@ def train(
     runtime: Runtime | None = None,
 ) -> Training:
     """Train on a folder per class, or on the `train/` of a split folder, and save the model."""
-    check_output(output, is_model=True)
+    check_model_output(output)
+    pipeline = pipeline or Pipeline.choose()
+    protect_inputs([output], [data], pipeline.registry)
     dataset = read_dataset(data, testing=False)
     model, skipped = train_on_images(
-        pipeline or Pipeline.choose(),
+        pipeline,
         dataset.train.paths,
         dataset.classes,
         dataset.train.labels,

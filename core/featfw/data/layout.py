@@ -3,10 +3,11 @@
 import os
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from featfw.data.walk import children, expand_inputs, find_images
+from featfw.data.walk import children, find_images
 from featfw.support.errors import UsageError
 
 _PART_NAMES = {
@@ -62,13 +63,12 @@ def split_parts(root: Path) -> dict[str, Path]:
     return parts
 
 
-def images_with_labels(inputs: str | Path | Iterable[str | Path]) -> list[tuple[str, str]]:
-    """Return each input file, and each image below an input folder, with its class or "".
+def images_with_labels(expanded: list[tuple[Path | None, list[str]]]) -> list[tuple[str, str]]:
+    """Return each image that `expand_inputs` found, with its class or "".
 
     The class is the first folder below the input, or below its `train` or `test`. Photos that lie
     directly in one of several input folders take that folder's name.
     """
-    expanded = expand_inputs(inputs)
     several = sum(folder is not None for folder, _ in expanded) > 1
     spellings: dict[str, str] = {}
     labelled = []
@@ -84,6 +84,30 @@ def images_with_labels(inputs: str | Path | Iterable[str | Path]) -> list[tuple[
             name = below[0] if below else own_name
             labelled.append((image, spellings.setdefault(class_key(name), _tidy(name))))
     return labelled
+
+
+def split_classes(folders: Iterable[Path], labels: Iterable[str]) -> list[str]:
+    """Return the classes in all parts of the splits that these folders are, or belong to.
+
+    A split that has none of the folders' `labels` only happens to lie around them, and is ignored.
+    """
+    keys = set(map(class_key, set(labels)))
+    names: list[str] = []
+    for root in dict.fromkeys(map(_possible_root, folders)):
+        with suppress(UsageError):  # Folders that are not inputs may be unreadable or ambiguous.
+            parts = split_parts(root).values()
+            found = [_tidy(folder.name) for part in parts for folder in children(part)[0]]
+            names += found if keys.intersection(map(class_key, found)) else []
+    return sorted({class_key(name): name for name in names}.values())
+
+
+def _possible_root(folder: Path) -> Path:
+    """Return `data` for `data/test` and `data/test/forest`, and any other folder as it is."""
+    folder = Path(os.path.abspath(folder))  # noqa: PTH100 (a link is a part where it stands)
+    for part in (folder, folder.parent):
+        if any(class_key(part.name) in names for names in _PART_NAMES.values()):
+            return part.parent
+    return folder
 
 
 def _tidy(name: str) -> str:
