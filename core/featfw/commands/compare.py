@@ -14,9 +14,11 @@ from featfw.output.targets import CSV, HTML, check_output
 from featfw.plugin.registry import RegistryPath
 from featfw.support.atomic import atomic_write
 from featfw.support.defaults import DEFAULT_MAX_SIDE
+from featfw.support.interrupts import keeping_interrupts
 from featfw.support.runtime import Runtime
 
 
+@keeping_interrupts()
 def compare(
     data: str | Path | None = None,
     *,

@@ -25,6 +25,7 @@ from featfw.plugin.registry import Registry, RegistryPath
 from featfw.support.atomic import expand_home
 from featfw.support.defaults import DEFAULT_MAX_SIDE
 from featfw.support.errors import UsageError
+from featfw.support.interrupts import keeping_interrupts
 from featfw.support.runtime import Runtime
 
 
@@ -36,6 +37,7 @@ class Extraction(NamedTuple):
     skipped: list[LeftOut]
 
 
+@keeping_interrupts()
 def extract(
     images: str | Path | Iterable[str | Path],
     descriptors: DescriptorSpecs | None = None,

@@ -9,9 +9,11 @@ from featfw.images.degrade import Degradation
 from featfw.output.overwrites import protect_inputs
 from featfw.output.targets import HTML, check_output
 from featfw.plugin.pipeline import Pipeline
+from featfw.support.interrupts import keeping_interrupts
 from featfw.support.runtime import Runtime
 
 
+@keeping_interrupts()
 def run(
     data: str | Path | None = None,
     pipeline: Pipeline | None = None,

@@ -10,6 +10,7 @@ from featfw.models.training import train_on_images
 from featfw.output.overwrites import protect_inputs
 from featfw.output.targets import check_model_output
 from featfw.plugin.pipeline import Pipeline
+from featfw.support.interrupts import keeping_interrupts
 from featfw.support.runtime import Runtime
 
 
@@ -20,6 +21,7 @@ class Training(NamedTuple):
     skipped: list[LeftOut]
 
 
+@keeping_interrupts()
 def train(
     data: str | Path,
     pipeline: Pipeline | None = None,
