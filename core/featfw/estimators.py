@@ -33,6 +33,7 @@ from featfw.plugin.registry import Registry, RegistryPath
 from featfw.support.arrays import Array
 from featfw.support.defaults import DEFAULT_MAX_SIDE
 from featfw.support.errors import UsageError
+from featfw.support.interrupts import keeping_interrupts
 from featfw.support.runtime import MAX_SEED, Runtime
 
 Seed: TypeAlias = int | np.random.RandomState | None
@@ -89,6 +90,7 @@ class Extractor(TransformerMixin, _ImageEstimator):  # type: ignore[misc]
         self.cache = cache
         self.registry = registry
 
+    @keeping_interrupts()
     def fit(self, X: Iterable[ImageLike], y: object = None) -> Self:
         """Let the descriptors that learn do so. Without those, `transform` needs no `fit`."""
         descriptors = choose_descriptors(self.descriptors, Registry(self.registry))
@@ -97,6 +99,7 @@ class Extractor(TransformerMixin, _ImageEstimator):  # type: ignore[misc]
         self.descriptors_ = descriptors
         return self
 
+    @keeping_interrupts()
     def transform(self, X: Iterable[ImageLike]) -> Array:
         """Return one row for each image."""
         check_is_fitted(self)
@@ -153,6 +156,7 @@ class ImageClassifier(ClassifierMixin, _ImageEstimator):  # type: ignore[misc]
         self.cache = cache
         self.registry = registry
 
+    @keeping_interrupts()
     def fit(
         self, X: Iterable[ImageLike], y: Iterable[Any], sample_weight: ArrayLike | None = None
     ) -> Self:
@@ -185,6 +189,7 @@ class ImageClassifier(ClassifierMixin, _ImageEstimator):  # type: ignore[misc]
         )
         return self._adopt(model)
 
+    @keeping_interrupts()
     def predict_proba(self, X: Iterable[ImageLike]) -> Array:
         """Return the probability of each of `classes_` for each image."""
         check_is_fitted(self)

@@ -126,12 +126,13 @@ def test_its_size_is_bounded(monkeypatch):
     assert cache_info().size_bytes < 2_400_000
 
 
-def test_info_clear_and_no_cache(cli, scenes):
+def test_info_clear_and_no_cache(cli, scenes, monkeypatch):
     words = "extract", scenes, "--descriptors", "cld", "--output", "a.npz"
     cli(*words, "--no-cache")
     assert not cache_path().exists()
     cli(*words)
     assert "Entries  40\n" in cli("cache", "info").out
+    monkeypatch.setenv("NUMBA_CACHE_DIR", "elsewhere")  # Spares the other tests' kernels.
     assert "Freed" in cli("cache", "clear").out
     assert "Entries  0\n" in cli("cache", "info").out
 

@@ -131,7 +131,7 @@ def _copy_groups(paths: list[str]) -> Array:
     sharing = Counter(sizes.values())
     contents: list[bytes | int] = list(range(len(paths)))  # An unread file is like no other.
     for row, path in enumerate(paths):
-        if path in sizes and sharing[sizes[path]] > 1:
+        if path in sizes and sharing[sizes[path]] > 1 and Path(path).is_file():
             with suppress(OSError), Path(path).open("rb") as file:
                 contents[row] = hashlib.file_digest(file, "sha256").digest()
     return group_copies(contents)

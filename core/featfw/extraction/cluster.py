@@ -27,7 +27,9 @@ class Cluster:
 
     def __init__(self, address: str, job: Job) -> None:
         if find_spec("distributed") is None:
-            raise UsageError('--scheduler needs Dask. In featfw\'s folder: pip install ".[dask]"')
+            raise UsageError(
+                '--scheduler needs Dask. In featfw\'s folder: pip install --prefer-binary ".[dask]"'
+            )
         from distributed import Client
 
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # Errors are raised as well.

@@ -1,13 +1,13 @@
 """Writing a new plugin package from the template beside this module."""
 
 import keyword
-import shutil
 from importlib.resources import files
 from pathlib import Path
 from string import Template
 
 from featfw.plugin.registry import Registry
 from featfw.plugin.specs import NAME, normal_name
+from featfw.support import leftovers
 from featfw.support.errors import UsageError
 
 _FILES = {
@@ -42,13 +42,11 @@ def scaffold(name: str, parent: Path) -> Path:
         folder.mkdir()
     except FileExistsError:
         raise UsageError(f"{folder} exists. Move it, or choose another name.") from None
-    try:
+    with leftovers.temporary(folder):
         for template, target in _FILES.items():
             text = files(__package__).joinpath("template", template).read_text(encoding="utf-8")
             path = folder / Template(target).substitute(values)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(Template(text).substitute(values), encoding="utf-8")
-    except BaseException:
-        shutil.rmtree(folder)
-        raise
+        leftovers.keep(folder)
     return folder

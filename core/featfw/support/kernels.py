@@ -12,6 +12,7 @@ import numba
 import numpy as np
 from numba.core import compiler_lock, event, registry
 
+from featfw.support.interrupts import keeping_interrupts
 from featfw.support.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -95,6 +96,7 @@ class _Kernel:
 def _compile_on_demand(function: Any, options: dict[str, Any]) -> Any:
     dispatcher = numba.njit(**options)(function)
     dispatcher._cache = KernelCache(dispatcher)
+    dispatcher.compile = keeping_interrupts()(dispatcher.compile)
     return dispatcher
 
 

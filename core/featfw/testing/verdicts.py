@@ -2,7 +2,6 @@
 
 import itertools
 import re
-import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from PIL import Image as Pillow
 
 from featfw.plugin.registry import RegistryPath
 from featfw.support.arrays import Array
+from featfw.support.leftovers import scratch_folder
 from featfw.testing.checks import laws
 from featfw.testing.law import IN_BOUNDS, LawViolationError
 
@@ -29,7 +29,7 @@ def check_by_name(
 ) -> list[Verdict]:
     """Check every law, and save each counter-example in `folder` as a PNG with a new name."""
     verdicts = []
-    with tempfile.TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
         set_hypothesis_home_dir(scratch)  # Or it leaves a .hypothesis folder in the user's.
         try:
             for law in laws(spec, registry=registry):
