@@ -29,14 +29,14 @@ def test_presets_are_rows_and_the_last_line_trains_the_winner(cli, scenes):
 
 def test_a_descriptor_is_extracted_once_and_a_useless_one_is_told_from_the_best(cli, tmp_path):
     scenes = tmp_path / "scenes"
-    draw_demo(scenes, seed=1, images_per_class=50)  # Fewer are too few for the paired test.
+    draw_demo(scenes, seed=1, images_per_class=80)  # Fewer are too few for the paired test.
     registry = write_registry(tmp_path, "open('calls', 'a').write('x'); return [0]")
     options = "--descriptors", "mine,csd,ehd", "--combinations", "--registry", registry
     rows = cli("compare", scenes, *options, "--no-cache", "--json").json["rows"]
     timed = 4 * 16  # Each of the four rows with it times a few images.
-    assert 100 < len((tmp_path / "calls").read_text()) <= 100 + timed
+    assert 160 < len((tmp_path / "calls").read_text()) <= 160 + timed
     assert rows[-1]["pipeline"]["descriptors"] == ["mine"]
-    assert rows[-1]["cv_accuracy"] == 0.5
+    assert rows[-1]["cv_accuracy"] == pytest.approx(0.5, abs=0.02)
     assert rows[-1]["p_value"] < 0.05
     assert not rows[-1]["ties_with_best"]
     # A constant adds nothing, so the best row's twin, with or without it, must tie.

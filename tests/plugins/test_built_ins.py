@@ -41,8 +41,8 @@ def test_the_registry_gives_the_true_length(entry):
 
 @pytest.mark.parametrize("preset", [entry.name for entry in ENTRIES if entry.kind == "preset"])
 def test_each_preset_labels_drawings_that_it_never_saw(preset):
-    (labels, pictures), (truth, unseen) = (
-        zip(*draw_scenes(seed, count), strict=True) for seed, count in ((1, 30), (2, 30))
-    )
-    # Guessing gets 42 of 60 right less than twice in a thousand tries.
-    assert featfw.ImageClassifier(preset).fit(pictures, labels).score(unseen, truth) >= 42 / 60
+    # The network is slow, and needs few examples. Guessing passes under twice in a thousand tries.
+    count, least = (10, 17) if preset == "deep" else (80, 99)
+    (labels, pictures), (truth, unseen) = (zip(*draw_scenes(s, count), strict=True) for s in (1, 2))
+    predicted = featfw.ImageClassifier(preset).fit(pictures, labels).predict(unseen)
+    assert sum(predicted == truth) >= least
