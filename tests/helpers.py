@@ -58,6 +58,14 @@ def save(path, pixels, **options):
     return path
 
 
+def fill(root, *folders, count=3):
+    """Put tiny photos in each folder. A later call gives its folders the same ones again."""
+    for number, folder in enumerate(folders):
+        for index in range(count):
+            save(root / folder / f"{index}.png", noise(8, 8, seed=100 * number + index))
+    return root
+
+
 def read_csv(text):
     return list(csv.DictReader(io.StringIO(text, newline="")))
 

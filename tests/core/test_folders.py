@@ -13,14 +13,7 @@ from featfw import UsageError
 from featfw.data.dataset import read_dataset
 from featfw.data.splits import assign_folds, group_copies
 from featfw.data.walk import MAX_DEPTH, find_images
-from helpers import FEATFW, noise, read_csv, save
-
-
-def fill(root, *folders, count=3):
-    for number, folder in enumerate(folders):
-        for index in range(count):
-            save(root / folder / f"{index}.png", noise(8, 8, seed=100 * number + index))
-    return root
+from helpers import FEATFW, fill, noise, read_csv, save
 
 
 def test_clutter_is_neither_an_image_nor_a_class(tmp_path, caplog):

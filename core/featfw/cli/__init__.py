@@ -16,7 +16,7 @@ def main() -> None:
     from featfw.cli.app import app
     from featfw.cli.console import say, show_log
     from featfw.cli.standard_streams import flush_output
-    from featfw.support.errors import FeatfwError, one_line
+    from featfw.support.errors import AmbiguousFolderError, FeatfwError, one_line
 
     show_log()
     try:
@@ -29,7 +29,8 @@ def main() -> None:
     except (FeatfwError, OSError, MemoryError) as error:
         if os.environ.get("FEATFW_DEBUG"):
             raise
-        say(f"Error: {one_line(error)}")
+        ambiguous = error if isinstance(error, AmbiguousFolderError) else None
+        say(f"Error: {ambiguous.message(sys.argv[1:]) if ambiguous else one_line(error)}")
         sys.exit(1)
     finally:
         gc.freeze()  # Saves a last, slow collection.

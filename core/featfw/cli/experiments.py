@@ -22,6 +22,7 @@ def run(
     max_side: options.MaxSide = DEFAULT_MAX_SIDE,
     registry: options.Registry = None,
     test: options.Test = None,
+    class_depth: options.ClassDepth = None,
     noise: options.Noise = 0,
     blur: options.Blur = 0,
     report: options.Report = None,
@@ -48,6 +49,7 @@ def run(
         data,
         pipeline,
         test=test,
+        class_depth=class_depth,
         degradation=featfw.Degradation(noise, blur),
         report=report,
         runtime=options.runtime(jobs, no_cache, strict, scheduler, seed),
@@ -82,6 +84,7 @@ def compare(
     max_side: options.MaxSide = DEFAULT_MAX_SIDE,
     registry: options.Registry = None,
     test: options.Test = None,
+    class_depth: options.ClassDepth = None,
     noise: options.Noise = 0,
     blur: options.Blur = 0,
     report: options.Report = None,
@@ -96,7 +99,7 @@ def compare(
 ) -> None:
     """Rank many pipelines on one split, extracting each descriptor once."""
     from featfw.cli.results import demo_notice, show_comparison
-    from featfw.output.csv_tables import comparison_rows, write_csv
+    from featfw.output.csv_tables import write_comparison
 
     if json and csv:
         raise featfw.UsageError("Choose --json or --csv. To get both, add --output FILE.csv.")
@@ -111,6 +114,7 @@ def compare(
         max_side=max_side,
         registry=registry,
         test=test,
+        class_depth=class_depth,
         degradation=featfw.Degradation(noise, blur),
         report=report,
         output=output,
@@ -124,6 +128,6 @@ def compare(
         if json:
             show_json(comparison.to_json())
         elif csv:
-            write_csv(sys.stdout.buffer, comparison_rows(comparison))
+            write_comparison(sys.stdout.buffer, comparison)
         else:
             show_comparison(comparison)

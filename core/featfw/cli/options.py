@@ -37,6 +37,9 @@ MaxSide = Annotated[int, MAX_SIDE]
 Registry = Annotated[Path | None, _pipeline("FILE", "A TOML file of your own plugins and presets.")]
 
 Test = Annotated[Path | None, Option(metavar="DIR", help="Test on this folder of classes.")]
+ClassDepth = Annotated[
+    int | None, Option(metavar="N", help="The classes are the folders this many levels down.")
+]
 Noise = Annotated[float, Option(metavar="SHARE", help="Also test with salt-and-pepper noise.")]
 Blur = Annotated[float, Option(metavar="PIXELS", help="Also test with a Gaussian blur.")]
 Report = Annotated[Path | None, Option(metavar="FILE.html", help="Write a self-contained report.")]

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 def train(
     data: Annotated[Path, Argument(metavar="DATA", help=options.DATA_HELP)],
     output: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
+    class_depth: options.ClassDepth = None,
     preset: options.Preset = None,
     descriptors: options.Descriptors = None,
     scaler: options.Scaler = None,
@@ -52,7 +53,9 @@ def train(
         registry=registry,
     )
     runtime = options.runtime(jobs, no_cache, strict, scheduler, seed)
-    model, skipped = featfw.train(data, pipeline, output=output, runtime=runtime)
+    model, skipped = featfw.train(
+        data, pipeline, output=output, class_depth=class_depth, runtime=runtime
+    )
     images, classes = counted(model.n_train, "image"), counted(len(model.classes), "class")
     source = f"from {images} in {classes}{_skipping(len(skipped))}"
     accuracy, settings = wording.percent(model.cv_accuracy), wording.settings(model.chosen)
@@ -95,15 +98,16 @@ def predict(
             yield prediction
 
     with closing(featfw.predict(images, model, registry=registry, runtime=runtime)) as predictions:
+        names = [*predictions.paths, *predictions.classes]
         if output:
             protect_inputs([output], [model or READY_MODEL, *images], registry)
             with atomic_write(output) as file:
-                write_csv(file, prediction_rows(tallied(predictions)))
+                write_csv(file, prediction_rows(tallied(predictions)), names)
             say(f"Wrote {counted(tally.total(), 'row')} to {output}.")
         elif as_table:
             _show_predictions(tallied(predictions))
         else:
-            write_csv(sys.stdout.buffer, prediction_rows(tallied(predictions)))
+            write_csv(sys.stdout.buffer, prediction_rows(tallied(predictions)), names)
     if not tally[True]:
         raise featfw.UsageError("No image could be read. Each row gives the reason.")
     if tally[False]:
@@ -124,6 +128,7 @@ def extract(
         str | None,
         Option(metavar="NAMES", help="Number the classes of .arff or .libsvm in this order."),
     ] = None,
+    class_depth: options.ClassDepth = None,
     max_side: Annotated[int | None, options.MAX_SIDE] = None,
     registry: options.Registry = None,
     jobs: options.Jobs = None,
@@ -138,6 +143,7 @@ def extract(
         output=output,
         model=model,
         classes=classes,
+        class_depth=class_depth,
         max_side=max_side,
         registry=registry,
         runtime=options.runtime(jobs, no_cache, strict, scheduler),

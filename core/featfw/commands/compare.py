@@ -8,7 +8,7 @@ from featfw.evaluation.candidates import candidate_pipelines
 from featfw.evaluation.experiment import evaluate
 from featfw.evaluation.results import Comparison
 from featfw.images.degrade import Degradation
-from featfw.output.csv_tables import comparison_rows, write_csv
+from featfw.output.csv_tables import write_comparison
 from featfw.output.overwrites import protect_inputs
 from featfw.output.targets import CSV, HTML, check_output
 from featfw.plugin.registry import RegistryPath
@@ -31,6 +31,7 @@ def compare(
     max_side: int = DEFAULT_MAX_SIDE,
     registry: RegistryPath = None,
     test: str | Path | None = None,
+    class_depth: int | None = None,
     degradation: Degradation | None = None,
     report: str | Path | None = None,
     output: str | Path | None = None,
@@ -51,7 +52,7 @@ def compare(
     if output:
         check_output(output, CSV)
     protect_inputs([report, output], [data, test], registry)
-    with opened_dataset(data, test, runtime.seed) as dataset:
+    with opened_dataset(data, test, class_depth, runtime.seed) as dataset:
         name = None if data is None else str(data)
         results = evaluate(dataset, name, pipelines, degradation or Degradation(), runtime)
         comparison = Comparison(sorted(results, key=lambda r: (-r.cv_accuracy, r.dimensions)))
@@ -70,9 +71,9 @@ def compare(
             ):
                 if value:
                     options += [option, value if isinstance(value, str) else ",".join(value)]
-            command = command_line("compare", results[0].setting, test, options)
+            command = command_line("compare", results[0].setting, test, class_depth, options)
             write_report(report, comparison, command)
     if output:
         with atomic_write(output) as file:
-            write_csv(file, comparison_rows(comparison))
+            write_comparison(file, comparison)
     return comparison

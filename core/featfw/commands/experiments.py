@@ -13,11 +13,11 @@ from featfw.support.leftovers import scratch_folder
 
 @contextmanager
 def opened_dataset(
-    data: str | Path | None, test: str | Path | None, seed: int
+    data: str | Path | None, test: str | Path | None, class_depth: int | None, seed: int
 ) -> Iterator[Dataset]:
     """Read DATA, or else draw the synthetic demo into a folder that lasts as long as the block."""
     if data is not None:
-        yield read_dataset(data, test)
+        yield read_dataset(data, test, class_depth=class_depth)
         return
     if test is not None:
         raise UsageError("--test needs a folder to train on: featfw run DATA --test DIR.")
@@ -28,10 +28,17 @@ def opened_dataset(
         yield read_dataset(folder)
 
 
-def command_line(name: str, setting: Setting, test: str | Path | None, options: list[str]) -> str:
+def command_line(
+    name: str,
+    setting: Setting,
+    test: str | Path | None,
+    class_depth: int | None,
+    options: list[str],
+) -> str:
     """Return the command that gives these results."""
     words = ["featfw", name, *([setting.data] if setting.data else []), *options]
     words += ["--test", str(test)] if test else []
+    words += ["--class-depth", str(class_depth)] if class_depth else []
     for option, value in vars(setting.degradation).items():
         words += [f"--{option}", str(value)] if value else []
     return shlex.join([*words, "--seed", str(setting.seed)])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from featfw.data.dataset import LeftOut
-from featfw.data.layout import images_with_labels, split_classes
+from featfw.data.folder_labels import images_with_labels, split_classes
 from featfw.data.walk import expand_inputs
 from featfw.extraction.describe import feature_names, require_fitted
 from featfw.extraction.job import Job
@@ -45,6 +45,7 @@ def extract(
     output: str | Path,
     model: str | Path | None = None,
     classes: str | Sequence[str] | None = None,
+    class_depth: int | None = None,
     max_side: int | None = None,
     registry: RegistryPath = None,
     runtime: Runtime | None = None,
@@ -67,7 +68,7 @@ def extract(
     loaded = None if model is None else load_model(model, registry)
     job = _job(descriptors, loaded, max_side, registry)
     inputs = expand_inputs(images)
-    paths, labels = zip(*images_with_labels(inputs), strict=True)
+    paths, labels = zip(*images_with_labels(inputs, class_depth), strict=True)
     protect_inputs(outputs, [model, *paths], registry)
 
     if not file_format.numbers_classes:
@@ -79,7 +80,7 @@ def extract(
     else:
         folders = [folder for folder, _ in inputs if folder]
         order = extended_order(split_classes(folders, labels), labels)
-    header = Header(feature_names(job.descriptors), order)
+    header = Header(feature_names(job.descriptors), order, paths)
     skipped: list[LeftOut] = []
 
     with closing(stream_items(job, paths, runtime or Runtime())) as items:

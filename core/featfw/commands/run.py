@@ -19,6 +19,7 @@ def run(
     pipeline: Pipeline | None = None,
     *,
     test: str | Path | None = None,
+    class_depth: int | None = None,
     degradation: Degradation | None = None,
     report: str | Path | None = None,
     runtime: Runtime | None = None,
@@ -29,6 +30,7 @@ def run(
         data: A folder per class, or `train/` and `test/` that hold those. None means the demo.
         pipeline: From `Pipeline.choose`. None means the default preset.
         test: A folder per class to test on, in place of any split of `data`.
+        class_depth: How many levels below `data` and `test` the class folders are. None finds out.
         degradation: If given, the test images are also tested with this damage.
         report: Where to write an HTML report.
     """
@@ -36,12 +38,12 @@ def run(
     if report:
         check_output(report, HTML)
         protect_inputs([report], [data, test], pipeline.registry)
-    with opened_dataset(data, test, runtime.seed) as dataset:
+    with opened_dataset(data, test, class_depth, runtime.seed) as dataset:
         name = None if data is None else str(data)
         (result,) = evaluate(dataset, name, [pipeline], degradation or Degradation(), runtime)
         if report:
             from featfw.output.report.page import write_report
 
-            command = command_line("run", result.setting, test, pipeline.options())
+            command = command_line("run", result.setting, test, class_depth, pipeline.options())
             write_report(report, Comparison([result]), command)
     return result

@@ -27,13 +27,14 @@ def train(
     pipeline: Pipeline | None = None,
     *,
     output: str | Path,
+    class_depth: int | None = None,
     runtime: Runtime | None = None,
 ) -> Training:
     """Train on a folder per class, or on the `train/` of a split folder, and save the model."""
     check_model_output(output)
     pipeline = pipeline or Pipeline.choose()
     protect_inputs([output], [data], pipeline.registry)
-    dataset = read_dataset(data, testing=False)
+    dataset = read_dataset(data, class_depth=class_depth, testing=False)
     model, skipped = train_on_images(
         pipeline,
         dataset.train.paths,

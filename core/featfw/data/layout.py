@@ -1,114 +1,234 @@
-"""What the folders under DATA mean: a split, classes, or both."""
+"""What the folders under DATA mean: which are the parts of a split, and which are classes.
 
-import os
-import unicodedata
-from collections.abc import Iterable
-from contextlib import suppress
+The structure decides, and names are only hints. From DATA downwards:
+
+1. A lone wrapper around several folders is passed through.
+2. Folders that are named like parts, and are built or named alike, are a split. The training part
+   is read by these same steps, and the others are searched for its classes.
+3. Otherwise the folders are the classes, unless they are initials, as in `a/abbey`.
+
+Where a second reading is plausible, the layout holds the first and lists both as `doubts`.
+"""
+
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
-from pathlib import Path
+from typing import NamedTuple
 
-from featfw.data.walk import children, find_images
-from featfw.support.errors import UsageError
+from featfw.data.clutter import is_library
+from featfw.data.folder import Folder
+from featfw.data.folder_names import (
+    Role,
+    class_key,
+    is_batch,
+    is_generic,
+    is_initial,
+    part_name,
+    plain_role,
+)
+from featfw.support.errors import Reading, UsageError
+from featfw.support.text import listed
 
-_PART_NAMES = {
-    "train": ("train", "training"),
-    "test": ("test", "testing"),
-    "val": ("val", "valid", "validation"),
-}
+
+class ClassFolder(NamedTuple):
+    """A folder whose images, at any depth, are of the class with this name."""
+
+    name: str
+    folder: Folder
 
 
-def class_key(name: str) -> str:
-    """Return the form in which `Indoor`, `indoor ` and both Unicode spellings of `café` agree."""
-    return _tidy(name).casefold()
+class Part(NamedTuple):
+    """A part of a split, or with no role another folder beside them. It may have no classes."""
+
+    role: Role | None
+    folder: Folder
+    classes: list[ClassFolder]
 
 
 @dataclass
-class ClassFolders:
-    """The images of a folder that holds one sub-folder for each class."""
+class Layout:
+    """The parts that were found. The first trains, or has no role if no part can."""
 
-    names: dict[str, str] = field(default_factory=dict)
-    images: dict[str, list[str]] = field(default_factory=dict)
-    loose: list[str] = field(default_factory=list)
-
-    @classmethod
-    def read(cls, folder: Path) -> "ClassFolders":
-        """List a folder. `names` and `images` are keyed by `class_key`."""
-        folders, loose = children(folder)
-        found = cls(loose=loose)
-        for sub in folders:
-            key = class_key(sub.name)
-            found.names.setdefault(key, _tidy(sub.name))
-            found.images.setdefault(key, []).extend(find_images(sub))
-        return found
+    parts: list[Part]
+    doubts: list[Reading] = field(default_factory=list)
 
 
-def split_parts(root: Path) -> dict[str, Path]:
-    """Return the `train`, `test` and `val` folders of a split, or nothing if `root` holds classes.
-
-    Beside `bus` and `car`, a `train` folder of photos is a class. It is a part of a split if it
-    holds folders and no photos, or if another part stands beside it.
-    """
-    parts: dict[str, Path] = {}
-    folders = children(root)[0]
-    for folder in folders:
-        for part, names in _PART_NAMES.items():
-            if class_key(folder.name) in names and parts.setdefault(part, folder) != folder:
-                raise UsageError(
-                    f"Both {parts[part]} and {folder} could be the {part} part. Keep one."
-                )
-    if len(parts) == 1 and len(folders) > 1:
-        inner_folders, inner_images = children(*parts.values())
-        if inner_images or not inner_folders:
-            return {}
-    return parts
+def read_layout(root: Folder, class_depth: int | None = None) -> Layout:
+    """Find the parts and the classes, or take those at `class_depth` and look for no split."""
+    if class_depth is not None:
+        if class_depth < 1:
+            raise UsageError(f"The class depth is a number of levels from 1 up, not {class_depth}.")
+        return Layout([Part("train", root, _as_classes(root.below(class_depth)))])
+    folder = _unwrapped(root)
+    if roles := _roles(folder):
+        return _read_split(folder, roles)
+    return _read_splits_within_classes(folder) or _read_classes(folder)
 
 
-def images_with_labels(expanded: list[tuple[Path | None, list[str]]]) -> list[tuple[str, str]]:
-    """Return each image that `expand_inputs` found, with its class or "".
-
-    The class is the first folder below the input, or below its `train` or `test`. Photos that lie
-    directly in one of several input folders take that folder's name.
-    """
-    several = sum(folder is not None for folder, _ in expanded) > 1
-    spellings: dict[str, str] = {}
-    labelled = []
-    for folder, images in expanded:
-        if folder is None:
-            labelled.append((images[0], ""))
-            continue
-        parts = {part.name for part in split_parts(folder).values()}
-        own_name = folder.resolve().name if several and not parts else ""
-        for image in images:
-            below = image[len(str(folder)) :].lstrip(os.sep).split(os.sep)[:-1]  # noqa: PTH206
-            below = below[1:] if below and below[0] in parts else below
-            name = below[0] if below else own_name
-            labelled.append((image, spellings.setdefault(class_key(name), _tidy(name))))
-    return labelled
+def read_held_out(folder: Folder, role: Role | None, known: Collection[str]) -> Part:
+    """Find the classes of a part that does not train. `known` has the training classes' keys."""
+    inner = folder
+    while len(inner.filled) == 1 and class_key(inner.filled[0].name) not in known:
+        inner = inner.filled[0]
+    for level in (inner.filled, _behind_initials(inner)):
+        if any(class_key(found.name) in known for found in level):
+            return Part(role, inner, _as_classes(level))
+    # Unlabelled photos are often put in one folder, such as `test/images`, for a loader's sake.
+    found = _unwrapped(folder).filled
+    names = [name for name in (f.name for f in found) if class_key(name) != class_key(folder.name)]
+    labelled = role is not None and not all(is_generic(n) or is_batch(n) for n in names)
+    return Part(role, folder, _as_classes(found) if labelled else [])
 
 
-def split_classes(folders: Iterable[Path], labels: Iterable[str]) -> list[str]:
-    """Return the classes in all parts of the splits that these folders are, or belong to.
-
-    A split that has none of the folders' `labels` only happens to lie around them, and is ignored.
-    """
-    keys = set(map(class_key, set(labels)))
-    names: list[str] = []
-    for root in dict.fromkeys(map(_possible_root, folders)):
-        with suppress(UsageError):  # Folders that are not inputs may be unreadable or ambiguous.
-            parts = split_parts(root).values()
-            found = [_tidy(folder.name) for part in parts for folder in children(part)[0]]
-            names += found if keys.intersection(map(class_key, found)) else []
-    return sorted({class_key(name): name for name in names}.values())
+def class_keys(part: Part) -> set[str]:
+    """Return the keys of a part's classes."""
+    return {class_key(name) for name, _ in part.classes}
 
 
-def _possible_root(folder: Path) -> Path:
-    """Return `data` for `data/test` and `data/test/forest`, and any other folder as it is."""
-    folder = Path(os.path.abspath(folder))  # noqa: PTH100 (a link is a part where it stands)
-    for part in (folder, folder.parent):
-        if any(class_key(part.name) in names for names in _PART_NAMES.values()):
-            return part.parent
+def _unwrapped(folder: Folder) -> Folder:
+    """Return the folder inside any lone wrappers. A lone class, as in `indoor/2024`, is none."""
+    inner = folder
+    while len(inner.filled) == 1 and inner.is_nested and not is_library(inner.path):
+        wrapper = inner.filled[0]
+        if inner.parent is None and plain_role(wrapper.name) in ("test", "val"):
+            break
+        # A folder beside an empty one is a class, unless its name rules that out.
+        beside_empty = any(not sibling.entries for sibling in inner.folders)
+        generic = _wraps(inner, wrapper)
+        if beside_empty and not generic:
+            break
+        if len(wrapper.filled) > 1 and wrapper.is_nested and (wrapper.topics or generic):
+            return wrapper
+        inner = wrapper
     return folder
 
 
-def _tidy(name: str) -> str:
-    return unicodedata.normalize("NFC", name).strip()
+def _wraps(outer: Folder, inner: Folder) -> bool:
+    """Return whether a lone folder's name is no class's, as in `test/images` and `seg/seg`."""
+    return is_generic(inner.name) or class_key(inner.name) == class_key(outer.name)
+
+
+def _roles(folder: Folder) -> dict[Folder, Role]:
+    """Return the sub-folders that are parts of a split. Beside `bus`, `train` is just a class."""
+    named = {f: name for f in folder.folders if (name := part_name(f.name)).role}
+    roles = {}
+    for part, (role, stem) in named.items():
+        has_twin = any(other.stem == stem and other.role != role for other in named.values())
+        topics = _unwrapped(part).topics
+        built_alike = any(topics & _unwrapped(f).topics for f in folder.filled if f is not part)
+        if role and (has_twin or (topics and (built_alike or not stem))):
+            roles[part] = role
+    # A pair such as `train_station` and `test_station` is no split among many classes.
+    return roles if any(part.is_nested for part in roles) or _most(roles, folder) else {}
+
+
+def _read_split(folder: Folder, roles: dict[Folder, Role]) -> Layout:
+    others = [f for f in folder.filled if f not in roles]
+    trains = [part for part, role in roles.items() if role == "train"]
+    if not trains:  # What has the classes of the test part, and is not named like one, trains.
+        topics = set().union(*(_unwrapped(part).topics for part in roles))
+        if any(class_key(other.name) in topics for other in others):
+            return _read_classes(folder, roles)
+        trains = [other for other in others if _unwrapped(other).topics & topics]
+    trains = [part for part in trains if plain_role(part.name)] or trains
+    layout = read_layout(trains[0]) if trains else Layout([Part(None, folder, [])])
+    known = class_keys(layout.parts[0])
+    layout.parts += [
+        read_held_out(f, roles.get(f), known)
+        for f in folder.folders
+        if f not in trains[:1] and (f in roles or f in others)
+    ]
+    # With no other part beside it, `train` may be a class that has sub-folders.
+    alone = len(roles) == 1 and not any(part.classes for part in layout.parts[1:])
+    if len(trains) > 1:
+        layout.doubts = [Reading(f"To train on {f.name}", f.path) for f in trains]
+    elif alone and not all(is_generic(f.name) or is_batch(f.name) for f in others):
+        layout.doubts = [_look_inside(next(iter(roles))), _keep_level(folder)]
+    return layout
+
+
+def _read_splits_within_classes(folder: Folder) -> Layout | None:
+    """Read `cat/train`, `cat/test`, `dog/train` and so on."""
+    parts: dict[Role, list[ClassFolder]] = {"train": []}
+    for outer in folder.filled:
+        for inner in outer.filled:
+            if (role := plain_role(inner.name)) is None or inner.topics:
+                return None
+            parts.setdefault(role, []).append(ClassFolder(outer.name, inner))
+    if len(parts) < 2 or len(parts["train"]) < max(2, len(folder.filled)):
+        return None
+    return Layout([Part(role, folder, classes) for role, classes in parts.items()])
+
+
+def _read_classes(folder: Folder, roles: dict[Folder, Role] | None = None) -> Layout:
+    """Read a folder of classes, among which there may be a test part or a copy of them all."""
+    if deeper := _behind_initials(folder):
+        return Layout([Part("train", folder, _as_classes(deeper))])
+    if len(folder.folders) == 1 and _wraps(folder, folder.folders[0]) and not roles:
+        return Layout([Part("train", folder, [])])
+    roles, keys = roles or {}, {class_key(f.name) for f in folder.filled}
+    apart = [
+        f
+        for f in folder.folders
+        if f in roles or len(_unwrapped(f).topics & keys - {class_key(f.name)}) > 1
+    ]
+    train = Part("train", folder, _as_classes([f for f in folder.folders if f not in apart]))
+    rest = [read_held_out(f, roles.get(f), class_keys(train)) for f in apart]
+    return Layout([train, *rest], _doubts(folder, [f for f in folder.filled if f not in apart]))
+
+
+def _doubts(folder: Folder, classes: list[Folder]) -> list[Reading]:
+    """Return the plausible readings, if these folders may not be the classes after all."""
+    if splits := [f for f in classes if len(_roles(_unwrapped(f))) > 1]:
+        return [_look_inside(splits[0]), _keep_level(folder)]
+    topics = {f: _unwrapped(f).topics for f in classes}
+    counts = Counter(key for keys in topics.values() for key in keys)
+    shared = {key for key, count in counts.items() if count > 1}
+    alike = [f for f, keys in topics.items() if len(keys & shared) >= max(2, len(keys) / 2)]
+    all_lots = len(classes) > 1 and all(f.topics and _is_lot(f.name) for f in classes)
+    if not all_lots and (len(alike) < 2 or not _most(alike, folder)):
+        nested = [f for f in classes if len(topics[f]) > 1 and is_generic(f.name)]
+        return [_look_inside(nested[0]), _keep_level(folder)] if nested else []
+    inner = _names(_unwrapped((alike or classes)[0]).filled)
+    readings = []
+    if alike:
+        train, test = alike[:2]
+        meaning = f"To tell {inner} apart, training on {train.name} alone"
+        readings.append(Reading(meaning, train.path, test.path))
+    if all(_unwrapped(f) is f for f in classes):
+        readings.append(Reading(f"To tell {inner} apart in all of them", folder.path, depth=2))
+    return [*readings, _keep_level(folder)]
+
+
+def _is_lot(name: str) -> bool:
+    """Return whether a name is that of a batch, or of a range of initials such as `A-M`."""
+    return is_batch(name) or (len(name) == 3 and name[1] == "-")
+
+
+def _behind_initials(folder: Folder) -> list[Folder]:
+    """Return `a/abbey`, `b/beach` and so on, or nothing if the folder is not ordered that way."""
+    if not all(len(initial.name) == 1 and initial.is_nested for initial in folder.filled):
+        return []
+    pairs = [(initial, inner) for initial in folder.filled for inner in initial.folders]
+    ordered = all(is_initial(initial.name, of=inner.name) for initial, inner in pairs)
+    return [inner for _, inner in pairs] if ordered else []
+
+
+def _look_inside(folder: Folder) -> Reading:
+    return Reading(f"To use only {folder.name}", folder.path)
+
+
+def _keep_level(folder: Folder) -> Reading:
+    return Reading(f"To tell {_names(folder.filled)} apart", folder.path, depth=1)
+
+
+def _most(some: Collection[Folder], folder: Folder) -> bool:
+    return 2 * len(some) >= len(folder.filled)
+
+
+def _names(folders: list[Folder]) -> str:
+    return listed([folder.name for folder in folders], most=4)
+
+
+def _as_classes(folders: list[Folder]) -> list[ClassFolder]:
+    return [ClassFolder(folder.name, folder) for folder in folders]

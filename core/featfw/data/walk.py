@@ -2,43 +2,24 @@
 
 import logging
 import os
-import re
-from collections import deque
-from collections.abc import Iterable
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from featfw.data.clutter import visible_entries
 from featfw.images.decode import has_image_header
 from featfw.images.formats import IMAGE_SUFFIXES
 from featfw.support.atomic import expand_home
 from featfw.support.errors import UsageError
+from featfw.support.text import counted, listed
 
 log = logging.getLogger("featfw")
 
 MAX_DEPTH = 100
 
-_CLUTTER = re.compile(
-    r"\..*|__MACOSX|__pycache__|@eaDir|@Recycle|#recycle|\$RECYCLE\.BIN|"
-    r"System Volume Information|lost\+found|Thumbs\.db|desktop\.ini",
-    re.IGNORECASE | re.DOTALL,
-)
-# Videos come with JPEG thumbnails (.thm) that are not the user's photos.
-_NEVER_PHOTOS = frozenset({".thm", ".xmp", ".aae", ".json", ".txt", ".xml", ".mov", ".mp4"})
-
-
-def visible_entries(folder: str | Path) -> list[os.DirEntry[str]]:
-    """Return what a folder holds, by name, without hidden files and systems' clutter."""
-    with os.scandir(folder) as entries:
-        return sorted((e for e in entries if not _CLUTTER.fullmatch(e.name)), key=lambda e: e.name)
-
-
-def children(folder: Path) -> tuple[list[Path], list[str]]:
-    """Return a folder's own sub-folders and images."""
-    try:
-        entries = visible_entries(folder)
-    except OSError as error:
-        raise UsageError(f"Cannot open {folder}: {error.strerror}. Give a folder.") from error
-    folders = [Path(e.path) for e in entries if _is_folder(e) and not _leads_back(e.path)]
-    return folders, [entry.path for entry in entries if is_image(entry)]
+OTHER_MEDIA = {".mp4": "video", ".mov": "video", ".pdf": "PDF"}
+# Files with other endings are opened, to see whether they start like an image.
+_NEVER_PHOTOS = frozenset({".xmp", ".aae", ".json", ".txt", ".xml", *OTHER_MEDIA})
 
 
 def is_image(entry: os.DirEntry[str]) -> bool:
@@ -46,80 +27,100 @@ def is_image(entry: os.DirEntry[str]) -> bool:
 
     A pipe or a device with such a name counts too, so that it is reported as unreadable.
     """
-    if _is_folder(entry):
+    if is_folder(entry):
         return False
-    suffix = "." + entry.name.rpartition(".")[2].lower()
-    if suffix in IMAGE_SUFFIXES:
+    if (suffix := _suffix(entry)) in IMAGE_SUFFIXES:
         return True
     return (
         suffix not in _NEVER_PHOTOS and Path(entry.path).is_file() and has_image_header(entry.path)
     )
 
 
-def find_images(folder: str | Path) -> list[str]:
-    """Return the images at any depth below a folder, by name, each once however links reach it.
-
-    A sub-folder that cannot be listed is returned like an image, so that it is reported as
-    unreadable and not passed over.
-    """
-    found: list[str] = []
-    seen: set[str] = set()
-    # Links wait until last, so that a file is listed under its own name if it is here at all.
-    links: deque[tuple[str, bool, int]] = deque([(str(folder), True, 0)])
-
-    def visit(path: str, real: str, is_folder: bool, depth: int) -> None:
-        if real in seen:
-            return
-        if is_folder and depth > MAX_DEPTH:
-            top = Path(path).parents[MAX_DEPTH - 1]
-            raise UsageError(
-                f"The folders in {top} are nested too deeply; the limit is {MAX_DEPTH} levels. "
-                "Move the photos up, or remove those folders."
-            )
-        seen.add(real)
-        try:
-            entries = visible_entries(path) if is_folder else None
-        except OSError:
-            entries = None
-        if entries is None:
-            found.append(path)
-        for entry in entries or ():
-            inner_folder = _is_folder(entry)
-            if not (inner_folder or is_image(entry)):
-                continue
-            if not entry.is_symlink():
-                visit(entry.path, real + os.sep + entry.name, inner_folder, depth + 1)
-            elif not (inner_folder and _leads_back(entry.path)):
-                links.append((entry.path, inner_folder, depth + 1))
-
-    while links:
-        path, is_folder, depth = links.popleft()
-        visit(path, os.path.realpath(path), is_folder, depth)
-    return sorted(found, key=lambda path: path.replace(os.sep, "\0"))
-
-
-def expand_inputs(inputs: str | Path | Iterable[str | Path]) -> list[tuple[Path | None, list[str]]]:
-    """Return each input folder with the images below it, and None with each other input."""
-    expanded: list[tuple[Path | None, list[str]]] = []
-    for given in [inputs] if isinstance(inputs, str | Path) else inputs:
-        path = expand_home(given)
-        expanded.append((path, find_images(path)) if os.path.isdir(path) else (None, [str(path)]))  # noqa: PTH112
-        if not expanded[-1][1]:
-            log.warning("There are no images in %s.", path)
-    if not any(images for _, images in expanded):
-        raise UsageError("Found no images. Give image files, or folders that hold some.")
-    return expanded
-
-
-def _is_folder(entry: os.DirEntry[str]) -> bool:
+def is_folder(entry: os.DirEntry[str]) -> bool:
+    """Return whether an entry is a folder or a link to one."""
     try:
         return entry.is_dir()
     except OSError:  # A link that leads to itself.
         return False
 
 
-def _leads_back(path: str) -> bool:
+def leads_back(path: str) -> bool:
     """Return whether a link leads to a folder that holds the link."""
     link = Path(os.path.abspath(path))  # noqa: PTH100 (pathlib would keep any "..")
-    target = link.resolve()
-    return link.is_symlink() and any(f.resolve().is_relative_to(target) for f in link.parents)
+    return link.is_symlink() and any(
+        folder.resolve().is_relative_to(link.resolve()) for folder in link.parents
+    )
+
+
+def walk_images(folder: str | Path, other_media: Counter[str] | None = None) -> Iterator[str]:
+    """Yield the images at any depth below a folder, each once however links reach it.
+
+    A sub-folder that cannot be listed is yielded like an image, so that it is reported as
+    unreadable and not passed over. Videos and PDFs are counted in `other_media`.
+    """
+    seen: set[str] = set()
+    # Each has a path, its real path, whether it is a folder, and its depth. Links wait until
+    # last, so that a file is listed under its own name if it is here at all.
+    waiting = deque([(str(folder), os.path.realpath(folder), True, 0)])
+    while waiting:
+        path, real, holds_more, depth = waiting.popleft()
+        if real in seen:
+            continue
+        seen.add(real)
+        if not holds_more or (entries := _entries(path, depth)) is None:
+            yield path
+            continue
+        for entry in entries:
+            if not ((inner := is_folder(entry)) or is_image(entry)):
+                if other_media is not None and (kind := OTHER_MEDIA.get(_suffix(entry))):
+                    other_media[kind] += 1
+            elif not entry.is_symlink():
+                waiting.appendleft((entry.path, real + os.sep + entry.name, inner, depth + 1))
+            elif not (inner and leads_back(entry.path)):
+                waiting.append((entry.path, os.path.realpath(entry.path), inner, depth + 1))
+
+
+def find_images(folder: str | Path, other_media: Counter[str] | None = None) -> list[str]:
+    """Return the images of `walk_images`, by name."""
+    return sorted(walk_images(folder, other_media), key=lambda path: path.replace(os.sep, "\0"))
+
+
+def report_other_media(counts: Counter[str]) -> None:
+    """Say in one line how many videos and PDFs were among the photos."""
+    if counts:
+        kinds = [counted(count, kind) for kind, count in counts.most_common()]
+        log.info("Passing over %s; featfw reads only photos.", listed(kinds))
+
+
+def expand_inputs(inputs: str | Path | Iterable[str | Path]) -> list[tuple[Path | None, list[str]]]:
+    """Return each input folder with the images below it, and None with each other input."""
+    expanded: list[tuple[Path | None, list[str]]] = []
+    other_media: Counter[str] = Counter()
+    for given in [inputs] if isinstance(inputs, str | Path) else inputs:
+        path = expand_home(given)
+        if not os.path.isdir(path):  # noqa: PTH112 (it never raises)
+            expanded.append((None, [str(path)]))
+            continue
+        expanded.append((path, find_images(path, other_media)))
+        if not expanded[-1][1]:
+            log.warning("There are no images in %s.", path)
+    report_other_media(other_media)
+    if not any(images for _, images in expanded):
+        raise UsageError("Found no images. Give image files, or folders that hold some.")
+    return expanded
+
+
+def _entries(folder: str, depth: int) -> list[os.DirEntry[str]] | None:
+    if depth > MAX_DEPTH:
+        raise UsageError(
+            f"The folders in {Path(folder).parents[MAX_DEPTH - 1]} are nested too deeply; the "
+            f"limit is {MAX_DEPTH} levels. Move the photos up, or remove those folders."
+        )
+    try:
+        return visible_entries(folder)
+    except OSError:
+        return None
+
+
+def _suffix(entry: os.DirEntry[str]) -> str:
+    return "." + entry.name.rpartition(".")[2].lower()

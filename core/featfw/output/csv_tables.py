@@ -6,7 +6,9 @@ import codecs
 import csv
 import os
 import re
+import stat
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, BinaryIO
 
 from featfw.support.text import valid_unicode
@@ -29,9 +31,28 @@ def path_cell(path: str) -> str:
     return valid_unicode(f".{os.sep}{path}" if _FORMULA.match(path) else path)
 
 
-def write_csv(file: BinaryIO, rows: Iterable[Sequence[object]]) -> None:
-    """Write rows as UTF-8."""
+def write_csv(file: BinaryIO, rows: Iterable[Sequence[object]], names: Iterable[object]) -> None:
+    """Write rows as UTF-8. `names` are the user's paths and classes that the file will hold.
+
+    Excel reads UTF-8 only after a byte-order mark, which some other readers take for text. So only
+    a file that needs the mark gets it, and never a pipe or a file that is being added to.
+    """
+    if _is_empty_file(file) and not all(valid_unicode(name).isascii() for name in names):
+        file.write(codecs.BOM_UTF8)
     csv.writer(codecs.getwriter("utf-8")(file)).writerows(rows)
+
+
+def write_comparison(file: BinaryIO, comparison: Comparison) -> None:
+    """Write a row for each pipeline."""
+    rows = list(_comparison_rows(comparison))
+    write_csv(file, rows, (cell for row in rows for cell in row))
+
+
+def _is_empty_file(file: BinaryIO) -> bool:
+    with suppress(OSError):  # A stream in memory has no descriptor.
+        status = os.fstat(file.fileno())
+        return stat.S_ISREG(status.st_mode) and not status.st_size
+    return False
 
 
 def prediction_rows(predictions: Iterable[Prediction]) -> Iterator[Sequence[object]]:
@@ -42,7 +63,7 @@ def prediction_rows(predictions: Iterable[Prediction]) -> Iterator[Sequence[obje
         yield path_cell(path), *answer, text_cell(error)
 
 
-def comparison_rows(comparison: Comparison) -> Iterator[Sequence[object]]:
+def _comparison_rows(comparison: Comparison) -> Iterator[Sequence[object]]:
     """Yield the header, and a row for each pipeline."""
     for rank, (row, tie) in enumerate(zip(comparison.rows, comparison.ties, strict=True), 1):
         per_class = zip(row.setting.classes, row.test.per_class, strict=True)

@@ -7,7 +7,7 @@ import re
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,10 +22,11 @@ from featfw.support.text import printable, valid_unicode
 
 
 class Header(NamedTuple):
-    """The features' names, and the classes, if any, in the order of their numbers."""
+    """The features' names, the classes, if any, in the order of their numbers, and all paths."""
 
     names: list[str]
     classes: list[str]
+    paths: Sequence[str]
 
 
 class FeatureRow(NamedTuple):
@@ -92,11 +93,12 @@ def _csv(path: Path, header: Header, rows: Iterable[FeatureRow]) -> None:
     numbers = f",{_NUMBER}" * len(header.names) + "\r\n"
     leading = 2 if header.classes else 1
     with atomic_write(path) as file:
-        write_csv(file, [[*("path", "label")[:leading], *map(text_cell, header.names)]])
+        headings = [*("path", "label")[:leading], *map(text_cell, header.names)]
+        write_csv(file, [headings], [*header.names, *header.classes, *header.paths])
         for row in rows:
             # Only the text needs quoting, and one format call is far faster for the numbers.
             text = io.BytesIO()
-            write_csv(text, [(path_cell(row.path), text_cell(row.label))[:leading]])
+            write_csv(text, [(path_cell(row.path), text_cell(row.label))[:leading]], ())
             file.write(text.getvalue()[:-2] + (numbers % tuple(row.values.tolist())).encode())
 
 

@@ -1,7 +1,10 @@
 """The errors that featfw raises on purpose. Each message is one line that names the remedy."""
 
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from pathlib import Path
+from typing import NamedTuple
 
 
 class FeatfwError(Exception):
@@ -10,6 +13,37 @@ class FeatfwError(Exception):
 
 class UsageError(FeatfwError, ValueError):
     """A spec, option, folder or array that featfw cannot work with."""
+
+
+class Reading(NamedTuple):
+    """One way to understand a folder, and the DATA, `--test` and `--class-depth` that choose it."""
+
+    meaning: str
+    data: Path
+    test: Path | None = None
+    depth: int | None = None
+
+
+class AmbiguousFolderError(UsageError):
+    """A folder that can be understood in several ways."""
+
+    def __init__(self, data: Path, readings: Sequence[Reading]) -> None:
+        super().__init__(data, readings)
+        self.data, self.readings = data, readings
+
+    def __str__(self) -> str:
+        return self.message(["run", str(self.data)])
+
+    def message(self, typed: Sequence[str]) -> str:
+        """Return the message, with the words that were typed after `featfw` in each command."""
+        sentences = [f"{self.data} can be understood in {len(self.readings)} ways."]
+        place = next(i for i, word in enumerate(typed) if i and Path(word) == self.data)
+        for meaning, data, test, depth in self.readings:
+            words = ["featfw", *typed[:place], str(data), *typed[place + 1 :]]
+            words += ["--test", str(test)] if test else []
+            words += ["--class-depth", str(depth)] if depth else []
+            sentences.append(f"{meaning}: `{shlex.join(words)}`.")
+        return " ".join(sentences)
 
 
 class PluginError(FeatfwError):

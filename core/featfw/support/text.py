@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Sequence
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
@@ -15,6 +16,13 @@ def valid_unicode(text: object) -> str:
 def printable(text: object) -> str:
     """Return `valid_unicode` with control characters spelled out, so that none can act."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], valid_unicode(text))
+
+
+def listed(names: Sequence[str], most: int | None = None) -> str:
+    """Return "a, b and c", or with more than `most` names "a, b and 7 more"."""
+    if most is not None and len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,0 +1,45 @@
+"""What systems and photo programs keep among the user's photos: previews, snapshots and trash."""
+
+import os
+import re
+from pathlib import Path
+
+_CLUTTER = re.compile(
+    # Operating systems and tools.
+    r"\..*|__MACOSX|__pycache__|\$RECYCLE\.BIN|RECYCLER|System Volume Information|lost\+found|"
+    r"Thumbs\.db|desktop\.ini|Backups\.backupdb|Network Trash Folder|Temporary Items|"
+    # Network storage.
+    r"@eaDir|[@#]recycle|[@#~]snapshots?|@Recently-Snapshot|@sharesnap|@GMT-[\d.-]+|@__thumb|"
+    r"@Transcode|@tmp|SYNO(PHOTO|FILE)_THUMB_.*|files_trashbin|files_versions|"
+    # Previews: of Lightroom, Capture One, Apple's devices, Luminar, ON1, and cameras' videos.
+    r".*\.(lrdata|lrcat-data|lrprev|lrfprev|cop|cot|ithmb|thm)|iPod Photo Cache|PreviewCache|"
+    r"PerfectBrowseCache|THMBNL",
+    re.IGNORECASE | re.DOTALL,
+)
+# The libraries of Apple Photos, iPhoto, Aperture and Capture One.
+_LIBRARY = re.compile(
+    r".*\.(photos?library|migrated(photo|ap)library|aplibrary|cocatalog)|iPhoto Library",
+    re.IGNORECASE | re.DOTALL,
+)
+_ORIGINALS = frozenset({"originals", "masters"})
+_DERIVED = frozenset({"resources", "thumbnails", "previews"})
+
+
+def visible_entries(folder: str | Path) -> list[os.DirEntry[str]]:
+    """Return what a folder holds, by name, without hidden files and clutter."""
+    with os.scandir(folder) as found:
+        entries = sorted((e for e in found if not _CLUTTER.fullmatch(e.name)), key=lambda e: e.name)
+    names = {entry.name.lower() for entry in entries}
+    if "cachedir.tag" in names:  # This file marks a folder as some program's cache.
+        return []
+    # A library that was renamed is known by what it holds.
+    if is_library(folder) or ("database" in names and names & _ORIGINALS and names & _DERIVED):
+        return [entry for entry in entries if entry.name.lower() in _ORIGINALS]
+    return entries
+
+
+def is_library(folder: str | Path) -> bool:
+    """Return whether a folder is named like a photo program's own store."""
+    parent, name = os.path.split(os.path.abspath(folder))  # noqa: PTH100 (pathlib keeps "..")
+    # A Lightroom library has one such store for each account.
+    return bool(_LIBRARY.fullmatch(name)) or parent.lower().endswith(".lrlibrary")
