@@ -1,4 +1,4 @@
-"""featfw as scikit-learn estimators, whose samples are paths, PIL images or uint8 arrays."""
+"""featfw as scikit-learn estimators, whose samples are images in any form that it reads."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 from featfw.extraction.describe import feature_names
 from featfw.extraction.job import Job
 from featfw.extraction.table import extract_table, fit_descriptors
-from featfw.images.decode import ImageLike
+from featfw.images.decode import ImageLike, is_encoded
 from featfw.models.model import Model
 from featfw.models.prediction import stream_predictions
 from featfw.models.storage import load_model, save_model
@@ -254,8 +254,10 @@ def _images(samples: Any) -> list[ImageLike]:
     if isinstance(samples, np.ndarray) and samples.shape[1:] == (1,) and samples.dtype.kind in "OU":
         samples = samples[:, 0]
     one_array = isinstance(samples, np.ndarray) and samples.ndim == 3 and samples.shape[2] in (3, 4)
-    if one_array or isinstance(samples, str | os.PathLike | Pillow.Image):
+    if one_array or is_encoded(samples) or isinstance(samples, Pillow.Image):
         raise UsageError("X is a list of images. For a single one, pass [image].")
     if not isinstance(samples, Iterable):
-        raise TypeError(f"X is a list of paths, PIL images or uint8 arrays, not {samples!r}.")
+        raise TypeError(
+            f"X is a list of paths, bytes, open files, PIL images or arrays, not {samples!r}."
+        )
     return list(samples)

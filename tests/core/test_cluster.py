@@ -14,6 +14,8 @@ import numpy as np
 import pytest
 
 import featfw
+from featfw.extraction.job import Job
+from featfw.extraction.table import extract_table
 from helpers import untimed, write_registry
 
 distributed = pytest.importorskip("distributed", reason="the dask extra is not installed")
@@ -160,3 +162,10 @@ def test_no_scheduler_or_no_workers_is_a_clear_error(cli, scenes, tmp_path, monk
         assert "No Dask scheduler answers" in cli("predict", scenes, "--scheduler", silent).error
     with cluster(tmp_path, 0) as (address, _):
         assert "has no workers" in cli("predict", scenes, "--scheduler", address).error
+
+
+def test_bytes_travel_to_the_workers(address, scenes):
+    contents = [path.read_bytes() for path in sorted(scenes.glob("*/*"))[:3]]
+    job = Job(featfw.Pipeline.choose(descriptors="cld").descriptors, 256)
+    table = extract_table(job, contents, featfw.Runtime(scheduler=address))
+    assert np.array_equal(table.blocks[0], featfw.Extractor("cld").transform(contents))

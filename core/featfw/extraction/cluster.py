@@ -51,7 +51,7 @@ class Cluster:
 
     def complete(self, items: Iterable[Item]) -> list[Item]:
         """Finish a batch. Files go by path, and only if the cache lacks some of their outputs."""
-        batch = [replace(i, content=None) if isinstance(i.content, bytes) else i for i in items]
+        batch = [replace(i, content=None) if i.is_path or not i.pending else i for i in items]
         pending = [(item, str(Path(item.name).absolute())) for item in batch if item.pending]
         finished = iter(self._run(pending) if pending else ())
         return [next(finished) if item.pending else item for item in batch]

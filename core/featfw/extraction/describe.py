@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from featfw.images.decode import ImageLike, load_pixels
+from featfw.images.decode import ImageLike, load_pixels, name_of
 from featfw.images.image import Image
 from featfw.plugin.interfaces import Descriptor
 from featfw.plugin.pipeline import DescriptorSpecs, choose_descriptors
@@ -22,7 +22,8 @@ def describe(
     """Return the float32 features of one image, from all of its pixels.
 
     Args:
-        image: A path, a PIL image, or a uint8 array of shape H×W, H×W×3 or H×W×4.
+        image: A path, the bytes of a file, an open binary file, a PIL image, or a uint8 array of
+            shape H×W, H×W×3 or H×W×4.
         descriptors: Specs such as `"csd:bins=256"` or `"csd,cld"`, descriptor instances, or a list
             of either. Their values are concatenated.
         registry: A TOML file that adds plugins.
@@ -35,7 +36,7 @@ def describe(
         raise UsageError("Name at least one descriptor. `featfw plugins list` shows them.")
     require_fitted(chosen, "Use featfw.Extractor, and fit it on training images.")
     picture = Image(load_pixels(image))
-    name = str(image) if isinstance(image, str) or hasattr(image, "__fspath__") else "the image"
+    name = name_of(image) or "the image"
     return np.concatenate([checked_values(descriptor, picture, name) for descriptor in chosen])
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from featfw.extraction.describe import checked_values
 from featfw.extraction.keys import descriptor_key
-from featfw.images.decode import ImageLike, decode, load_pixels, read_file
+from featfw.images.decode import ImageLike, decode, is_encoded, load_pixels, name_of, read_encoded
 from featfw.images.degrade import Degradation
 from featfw.images.image import Image, with_remarks
 from featfw.plugin.interfaces import Descriptor
@@ -36,6 +36,7 @@ class Item:
     digest: bytes = b""
     error: str = ""
     content: bytes | Array | None = field(default=None, repr=False)
+    is_path: bool = False
 
     @property
     def pending(self) -> bool:
@@ -76,11 +77,11 @@ class Job:
 
     def read(self, source: ImageLike, position: int = 0) -> Item:
         """Fetch an image and digest its content. A file is not decoded yet."""
-        is_file = isinstance(source, str | os.PathLike)
-        item = Item(str(source) if is_file else f"image {position}", [None] * len(self.descriptors))
-        if isinstance(source, str | os.PathLike):
+        item = Item(name_of(source) or f"image {position}", [None] * len(self.descriptors))
+        item.is_path = isinstance(source, str | os.PathLike)
+        if is_encoded(source):
             try:
-                item.content = read_file(source)
+                item.content = read_encoded(source)
                 item.digest = hashlib.sha256(item.content).digest()
             except UnreadableImageError as error:
                 item.error = str(error)

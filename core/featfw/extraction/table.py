@@ -12,7 +12,7 @@ import numpy as np
 from featfw.data.dataset import LeftOut
 from featfw.extraction.job import Item, Job
 from featfw.extraction.stream import stream_items
-from featfw.images.decode import ImageLike
+from featfw.images.decode import ImageLike, name_of
 from featfw.images.image import Image
 from featfw.plugin.interfaces import Descriptor
 from featfw.support.arrays import Array
@@ -99,7 +99,8 @@ def fit_descriptors(job: Job, sources: Sequence[ImageLike], runtime: Runtime) ->
     def fit(descriptor: Descriptor) -> None:
         images = sample_images(job, sources, descriptor.training_images, runtime.seed)
         if (first := next(images, None)) is None:
-            raise UsageError(f"None of the training images can be read, such as {sources[0]}.")
+            name = name_of(sources[0]) or "image 0"
+            raise UsageError(f"None of the training images can be read, such as {name}.")
         with descriptor.blamed("to learn from the training images"):
             descriptor.learn(chain([first], images), runtime.seed)
         if not descriptor.fitted:

@@ -7,25 +7,15 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
+from PIL import ExifTags
 from PIL import Image as Pillow
+
+from featfw.images import depth
 
 if TYPE_CHECKING:
     from PIL.ImageCms import ImageCmsTransform
 
-_TIFF_BITS_PER_SAMPLE = 258
-
-
-def align_transparent_key(picture: Pillow.Image) -> None:
-    """Before a PNG is loaded, put its transparent colour on the 8-bit scale of its pixels."""
-    key = picture.info.get("transparency")
-    tiles = getattr(picture, "tile", None)
-    if key is None or picture.format != "PNG" or not tiles:
-        return
-    stored_as = tiles[0][3]
-    if stored_as == "RGB;16B":
-        picture.info["transparency"] = tuple(value >> 8 for value in key)
-    elif top := {"L;2": 3, "L;4": 15}.get(stored_as):
-        picture.info["transparency"] = (key & top) * (255 // top)
+_WHITE_IS_ZERO = 0
 
 
 def flatten(picture: Pillow.Image) -> Pillow.Image:
@@ -51,12 +41,18 @@ def to_srgb(picture: Pillow.Image, profile: bytes | None) -> Pillow.Image:
 
 
 def _eight_bit_grey(picture: Pillow.Image) -> Pillow.Image:
-    values = np.asarray(picture)
-    bits = getattr(picture, "tag_v2", {}).get(_TIFF_BITS_PER_SAMPLE, (16,))[0]
-    white = 1 if picture.mode == "F" else 2 ** min(bits, 16) - 1
-    if not 0 <= values.min() <= values.max() <= white:
-        raise ValueError(f"its values lie outside 0 to {white}; save it with 8 or 16 bits")
-    grey = (values * np.float32(255 / white) + np.float32(0.5)).astype(np.uint8)
+    """Scale a picture of mode I, I;16 or F. If it is a user's TIFF, its tags still apply."""
+    values, tags = np.asarray(picture), getattr(picture, "tag_v2", {})
+    declared = depth.declared_white(
+        tags.get(ExifTags.Base.MaxSampleValue) or tags.get(ExifTags.Base.SMaxSampleValue)
+    )
+    if tags.get(ExifTags.Base.BitsPerSample) == (12,):
+        declared = 2**12 - 1
+    elif picture.format in ("PPM", "HEIF"):  # Their decoders scale every depth to 16 bits.
+        declared = depth.FULL_16_BITS
+    grey = depth.to_eight_bits(values, depth.white_level(values, declared))
+    if tags.get(ExifTags.Base.PhotometricInterpretation) == _WHITE_IS_ZERO:
+        grey = 255 - grey
     if "transparency" in picture.info:
         grey[values == picture.info["transparency"]] = 255
     return Pillow.fromarray(grey)

@@ -4,34 +4,39 @@ import os
 import stat
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, TypeGuard
 
 import numpy as np
-from PIL import ExifTags
 from PIL import Image as Pillow
 
+from featfw.images import code_points
 from featfw.images.color import flatten, to_srgb
-from featfw.images.formats import RAW_SUFFIXES, UNSUPPORTED_SUFFIXES, identify
-from featfw.images.loading import Box, load_picture, open_picture, reduced_size
+from featfw.images.formats import (
+    HEAD_BYTES,
+    RAW_SUFFIXES,
+    UNSUPPORTED_SUFFIXES,
+    check_suffix,
+    format_of,
+)
+from featfw.images.geometry import Loaded, reduced_size, upright_turn
+from featfw.images.loading import check_header, load_picture
+from featfw.images.streams import Buffer, OpenFile, read_open_file
 from featfw.support.arrays import Array
 from featfw.support.errors import UnreadableImageError, UsageError
 
-ImageLike: TypeAlias = str | os.PathLike[str] | Pillow.Image | Array
+# An image that is still in a file format, and one in any form.
+Encoded: TypeAlias = str | os.PathLike[str] | Buffer | OpenFile
+ImageLike: TypeAlias = Encoded | Pillow.Image | Array
 
-ACCEPTED = "An image is a path, a PIL image, or a uint8 array of shape H×W, H×W×3 or H×W×4"
+ACCEPTED = (
+    "An image is a path, bytes, an open binary file, a PIL image, "
+    "or a uint8 array of shape H×W, H×W×3 or H×W×4"
+)
 
 _CHECK_HEADER_FIRST_BYTES = 2**25
-_UPRIGHT = {
-    2: Pillow.Transpose.FLIP_LEFT_RIGHT,
-    3: Pillow.Transpose.ROTATE_180,
-    4: Pillow.Transpose.FLIP_TOP_BOTTOM,
-    5: Pillow.Transpose.TRANSPOSE,
-    6: Pillow.Transpose.ROTATE_270,
-    7: Pillow.Transpose.TRANSVERSE,
-    8: Pillow.Transpose.ROTATE_90,
-}
+_DOUBTFUL_SUFFIXES = RAW_SUFFIXES | UNSUPPORTED_SUFFIXES
 _SPECIAL_FILES = {
     stat.S_IFIFO: "a pipe",
     stat.S_IFSOCK: "a socket",
@@ -42,31 +47,61 @@ _LOADING_LOCKS = [threading.Lock() for _ in range(256)]
 
 
 def load_pixels(image: ImageLike, max_side: int = 0) -> Array:
-    """Return the H×W×3 uint8 pixels of a path, PIL image or array. A `max_side` of 0 keeps all."""
+    """Return the H×W×3 uint8 pixels of an image in any form. A `max_side` of 0 keeps them all."""
     if isinstance(image, np.ndarray):
         return _from_array(image, max_side)
     if isinstance(image, Pillow.Image):
         return _from_pillow(image, max_side)
-    if not isinstance(image, str | os.PathLike):
+    if not is_encoded(image):
         raise TypeError(f"{ACCEPTED}; not {type(image).__name__}.")
     try:
-        return decode(read_file(image), max_side)
+        return decode(read_encoded(image), max_side)
     except UnreadableImageError as error:
-        raise UnreadableImageError(f"Cannot read {image}: {error}") from error
+        name = name_of(image) or "the image"
+        raise UnreadableImageError(f"Cannot read {name}: {error}") from error
+
+
+def is_encoded(image: object) -> TypeGuard[Encoded]:
+    """Return whether an image is a path, bytes or an open file."""
+    return isinstance(image, str | os.PathLike | Buffer) or hasattr(image, "read")
+
+
+def name_of(image: object) -> str:
+    """Return an image's path, or the name of its open file, or else an empty string."""
+    if isinstance(image, str | os.PathLike):
+        return str(image)
+    name = getattr(image, "name", "")
+    return str(name) if isinstance(name, str | os.PathLike) else ""
+
+
+def read_encoded(image: Encoded) -> bytes:
+    """Return the bytes of a path, buffer or open file, as often as they are asked for."""
+    if isinstance(image, str | os.PathLike):
+        return read_file(image)
+    if isinstance(image, Buffer):
+        return bytes(image)
+    try:
+        content = read_open_file(image)
+        if (suffix := Path(name_of(image)).suffix.lower()) in _DOUBTFUL_SUFFIXES:
+            check_suffix(content[:HEAD_BYTES], suffix)
+    except (TypeError, MemoryError):
+        raise
+    except Exception as error:  # Archives and downloads have their own types of error.
+        raise UnreadableImageError(str(error) or type(error).__name__) from error
+    return content
 
 
 def read_file(path: str | os.PathLike[str]) -> bytes:
     """Return the bytes of an image file, or raise `UnreadableImageError` with the reason."""
     suffix = os.path.splitext(path)[1].lower()  # noqa: PTH122 (no Path object per image)
-    if suffix in RAW_SUFFIXES:
-        raise UnreadableImageError("camera raw files are not supported; export it as JPEG")
-    if suffix in UNSUPPORTED_SUFFIXES:
-        name = "JPEG XL" if suffix == ".jxl" else f"the {suffix} format"
-        raise UnreadableImageError(f"{name} is not supported; convert it to JPEG or PNG")
     try:
-        if _file_size(path) > _CHECK_HEADER_FIRST_BYTES:
-            with _reasons(), Path(path).open("rb") as stream:
-                open_picture(stream)
+        large = _file_size(path) > _CHECK_HEADER_FIRST_BYTES
+        if large or suffix in _DOUBTFUL_SUFFIXES:
+            with Path(path).open("rb") as stream, _reasons():
+                if suffix in _DOUBTFUL_SUFFIXES:
+                    check_suffix(stream.read(HEAD_BYTES), suffix)
+                    stream.seek(0)
+                check_header(stream)
         with open(path, "rb", buffering=0) as file:  # noqa: PTH123
             return file.read()
     except OSError as error:
@@ -76,20 +111,17 @@ def read_file(path: str | os.PathLike[str]) -> bytes:
 def decode(content: bytes, max_side: int) -> Array:
     """Return the pixels of a file's first frame, or raise `UnreadableImageError` to say why."""
     with _reasons():
-        picture, size, box = load_picture(content, max_side)
-        return _normalise(picture, size, _upright_turn(picture), box)
+        return _normalise(load_picture(content, max_side))
 
 
 def has_image_header(path: str) -> bool:
-    """Return whether a file starts like an image that featfw reads."""
+    """Return whether a file starts like an image that featfw reads, or like a camera's raw file."""
     try:
-        with _reasons():
-            _file_size(path)
-            with Path(path).open("rb") as stream:
-                identify(stream)
-    except UnreadableImageError:
+        _file_size(path)
+        with Path(path).open("rb") as stream:
+            return format_of(stream.read(HEAD_BYTES)) is not None
+    except OSError:
         return False
-    return True
 
 
 def _file_size(path: str | os.PathLike[str]) -> int:
@@ -108,30 +140,24 @@ def _reasons() -> Iterator[None]:
     except MemoryError:
         raise
     except (Pillow.DecompressionBombError, Pillow.DecompressionBombWarning) as error:
-        # Pillow's readers of WebP and of some GIFs apply its limit themselves.
+        # Pillow's readers of WebP, TIFF and some GIFs apply its limit themselves.
         raise UnreadableImageError("over Pillow's limit, PIL.Image.MAX_IMAGE_PIXELS") from error
     except Exception as error:
         raise UnreadableImageError(" ".join(str(error).split()) or "damaged") from error
 
 
-def _upright_turn(picture: Pillow.Image) -> Pillow.Transpose | None:
-    with suppress(Exception):  # Damaged EXIF data does not make the pixels unreadable.
-        return _UPRIGHT.get(picture.getexif().get(ExifTags.Base.Orientation, 1))
-    return None
-
-
-def _normalise(
-    picture: Pillow.Image,
-    size: tuple[int, int],
-    turn: Pillow.Transpose | None = None,
-    box: Box | None = None,
-) -> Array:
+def _normalise(loaded: Loaded) -> Array:
+    picture, size, turn, box = loaded
+    profile, points = picture.info.get("icc_profile"), code_points.code_points_of(picture.info)
+    # Colour is converted last, on the fewest pixels. But in HDR the page would be blinding white.
+    if points and picture.has_transparency_data:
+        picture, points = code_points.convert(picture, points), None
     flat = flatten(picture)
     if flat.size != size:
         flat = flat.resize(size, Pillow.Resampling.BICUBIC, box, reducing_gap=2)
     if turn is not None:
         flat = flat.transpose(turn)
-    return np.asarray(to_srgb(flat, picture.info.get("icc_profile")))
+    return np.asarray(code_points.convert(flat, points) if points else to_srgb(flat, profile))
 
 
 def _from_pillow(picture: Pillow.Image, max_side: int) -> Array:
@@ -144,14 +170,17 @@ def _from_pillow(picture: Pillow.Image, max_side: int) -> Array:
     try:
         with _LOADING_LOCKS[hash(name) % len(_LOADING_LOCKS)], _reasons():
             picture.load()
-            turn = _upright_turn(picture)
+            turn = upright_turn(picture)
             if picture.mode == "P":  # Converting it would write its transparency into its palette.
                 picture = picture.copy()
     except UnreadableImageError as error:
         closed = getattr(picture, "tile", None) and getattr(picture, "fp", None) is None
         reason = "its file was closed before its pixels were loaded" if closed else error
         raise UnreadableImageError(f"Cannot read {name or 'a PIL image'}: {reason}") from error
-    return _normalise(picture, reduced_size(picture.size, max_side), turn)
+    try:
+        return _normalise(Loaded(picture, reduced_size(picture.size, max_side), turn))
+    except ValueError as error:
+        raise UsageError(f"Cannot use {name or 'a PIL image'}: {error}") from error
 
 
 def _from_array(array: Array, max_side: int) -> Array:
@@ -165,6 +194,5 @@ def _from_array(array: Array, max_side: int) -> Array:
     reduced = reduced_size(size, max_side)
     if array.shape[2:] == (3,) and reduced == size:
         return array
-    return _normalise(
-        Pillow.fromarray(array[..., 0] if array.shape[2:] == (1,) else array), reduced
-    )
+    picture = Pillow.fromarray(array[..., 0] if array.shape[2:] == (1,) else array)
+    return _normalise(Loaded(picture, reduced))

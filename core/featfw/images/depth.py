@@ -1,0 +1,98 @@
+"""Samples of more than 8 bits: which value stands for white, and scaling that to 255."""
+
+from collections.abc import Callable
+
+import numpy as np
+from PIL import Image as Pillow
+from PIL.ImageFile import ImageFile
+
+from featfw.images.strict import load_strictly
+from featfw.support.arrays import Array
+
+FULL_16_BITS = 2**16 - 1
+# Up to this value, which is the top of 12 bits, a 16-bit picture looks black.
+NEARLY_BLACK = 2**12 - 1
+
+
+def white_level(samples: Array, declared: int = 0) -> int:
+    """Return the value that stands for white, or raise an error if there is no telling.
+
+    Args:
+        samples: Integers or floats of any width.
+        declared: The top of the range according to the file, or 0. Some programs write a default
+            there, so it counts only if the samples keep to it.
+    """
+    low, high = samples.min(), samples.max()
+    bits = 8 * samples.itemsize
+    if samples.dtype.kind == "f":
+        if not 0 <= low <= high <= 1:
+            raise ValueError(
+                f"its {bits}-bit floating-point values lie outside 0 to 1; "
+                "save it with 8 or 16 bits"
+            )
+        return 1
+    if low < 0:
+        raise ValueError(
+            f"its signed {bits}-bit integers go below 0; save it with 8 or 16 unsigned bits"
+        )
+    high, full = int(high), int(np.iinfo(samples.dtype).max)
+    if declared and high <= declared <= full:
+        return declared
+    # Wider integers are mostly the default type of an array that held an 8- or 16-bit picture.
+    if bits > 16 and high <= FULL_16_BITS:
+        full = 255 if high <= 255 else FULL_16_BITS
+    # An 8-bit picture that was widened to 16 bits holds multiples of 257, and is truly dark.
+    if full > 255 and high <= full // 16 and (samples % 257).any():
+        raise ValueError(
+            f"its {bits}-bit samples use only {high.bit_length()} bits and it does not declare "
+            "that depth, so it would be nearly black; rescale it, or save it with 8 bits"
+        )
+    return full
+
+
+def declared_white(largest: object) -> int:
+    """Return the top of the range that a TIFF's MaxSampleValue declares, or 0 if it does not.
+
+    Some programs note the picture's brightest value there, which must not brighten a sound one.
+    """
+    if not largest:
+        return 0
+    value = int(np.nan_to_num(np.max(np.asarray(largest, float)), posinf=0))
+    top = 2 ** value.bit_length() - 1
+    return int(top) if value == top or 0 < value <= NEARLY_BLACK else 0
+
+
+def to_eight_bits(samples: Array, white: int) -> Array:
+    """Scale samples so that `white` becomes 255."""
+    if white == FULL_16_BITS and samples.ndim == 3:  # Pillow reads 16-bit colour in this way.
+        return (samples >> 8).astype(np.uint8)
+    return np.asarray(samples * np.float32(255 / white) + np.float32(0.5)).astype(np.uint8)
+
+
+def alpha_to_eight_bits(alpha: Array, white: int) -> Array:
+    """Scale opacities, which may fill their type's range even if the colours stop at `white`."""
+    top = white if alpha.dtype.kind == "f" or alpha.max() <= white else np.iinfo(alpha.dtype).max
+    return to_eight_bits(alpha.clip(0, top)[..., None], top)
+
+
+def with_low_bytes(picture: Pillow.Image, open_picture: Callable[[], ImageFile]) -> Array:
+    """Return the 16-bit samples of a colour picture, of which Pillow keeps only the high bytes.
+
+    It keeps the low bytes instead when it is told that the file has the other byte order.
+    """
+
+    def open_swapped() -> ImageFile:
+        swapped = open_picture()
+        for index, tile in enumerate(swapped.tile):
+            layout, *rest = tile.args if isinstance(tile.args, tuple) else [tile.args]
+            other = {"B": "L", "L": "B", "N": "B" if np.little_endian else "L"}[str(layout)[-1]]
+            swapped.tile[index] = tile._replace(args=(str(layout)[:-1] + other, *rest))
+        return swapped
+
+    high, low = np.asarray(picture, np.uint16), np.asarray(load_strictly(open_swapped))
+    return np.asarray(high << 8 | low)
+
+
+def brightest(picture: Pillow.Image) -> int:
+    """Return the largest value of an 8-bit picture's red, green and blue."""
+    return int(np.max(np.array(picture.getextrema())[:3]))

@@ -1,0 +1,66 @@
+"""How large a picture may be, the size that it is reduced to, and which way up it goes."""
+
+from contextlib import suppress
+from typing import NamedTuple, TypeAlias
+
+from PIL import ExifTags
+from PIL import Image as Pillow
+
+Size: TypeAlias = tuple[int, int]
+
+MAX_MEGAPIXELS = 256
+
+# A picture of up to this many pixels costs little memory, so its header is simply believed.
+_BELIEVED_PIXELS = 2**24
+_UPRIGHT = {
+    2: Pillow.Transpose.FLIP_LEFT_RIGHT,
+    3: Pillow.Transpose.ROTATE_180,
+    4: Pillow.Transpose.FLIP_TOP_BOTTOM,
+    5: Pillow.Transpose.TRANSPOSE,
+    6: Pillow.Transpose.ROTATE_270,
+    7: Pillow.Transpose.TRANSVERSE,
+    8: Pillow.Transpose.ROTATE_90,
+}
+
+
+class Loaded(NamedTuple):
+    """A decoded picture, and what remains to be done to its shape.
+
+    Attributes:
+        picture: The pixels as they are stored, with their colour profile in `info`.
+        size: The size to reduce them to.
+        turn: What then makes them upright.
+        box: The part of `picture` that is not padding, if any is.
+    """
+
+    picture: Pillow.Image
+    size: Size
+    turn: Pillow.Transpose | None = None
+    box: tuple[float, float, float, float] | None = None
+
+
+def check_size(size: Size, capacity: float = float("inf")) -> None:
+    """Refuse a size over featfw's limit, or over the `capacity` in pixels of so short a file.
+
+    This comes before decoding, so that a damaged header cannot claim gigabytes of memory.
+    """
+    width, height = size
+    if width * height > MAX_MEGAPIXELS * 10**6:
+        raise ValueError(f"over the limit of {MAX_MEGAPIXELS} megapixels")
+    if min(size) < 1 or width * height > max(capacity, _BELIEVED_PIXELS):
+        raise ValueError(f"truncated or damaged: it cannot hold {width}×{height} pixels")
+
+
+def reduced_size(size: Size, max_side: int) -> Size:
+    """Return the size whose longer side is at most `max_side`. A `max_side` of 0 keeps the size."""
+    if not max_side or max(size) <= max_side:
+        return size
+    width, height = (max(1, round(side * max_side / max(size))) for side in size)
+    return width, height
+
+
+def upright_turn(picture: Pillow.Image) -> Pillow.Transpose | None:
+    """Return the turn or flip that a picture's EXIF or XMP data ask for."""
+    with suppress(Exception):  # Damaged EXIF data does not make the pixels unreadable.
+        return _UPRIGHT.get(picture.getexif().get(ExifTags.Base.Orientation, 1))
+    return None

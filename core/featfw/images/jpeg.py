@@ -1,0 +1,194 @@
+"""JPEG: judged by how much of its picture is there, and not by how the file ends.
+
+A file is a row of segments, each opened by a marker. The frame segment gives the size, and the
+coded picture follows one scan segment, or several if it is progressive. The decoder cannot be
+taken at its word. It fails on a whole picture that lacks the end marker, and if that marker comes
+early, it silently paints the rest grey. So a doubtful file is cut where its picture ends and
+decoded twice, the second time with noise at the cut. Noise changes only the missing pixels.
+"""
+
+import io
+import random
+import re
+import struct
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image as Pillow
+from PIL.JpegImagePlugin import JpegImageFile
+
+from featfw.images.geometry import Loaded, Size, check_size, reduced_size, upright_turn
+
+_START, _END, _SCAN = 0xD8, 0xD9, 0xDA
+_FRAMES = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+_PROGRESSIVE_FRAMES = (0xC2, 0xCA)
+_LOSSLESS_FRAMES = (0xC3, 0xCB)
+_HUFFMAN_FRAMES = (0xC0, 0xC1, 0xC2)
+# Between scans there may be tables, a restart interval, a comment or a program's own data.
+_BETWEEN_SCANS = frozenset([0xC4, 0xCC, 0xDB, 0xDD, 0xFE, *range(0xE0, 0xF0)])
+# Within a scan, 0xFF is followed by a zero, by more padding or by a restart marker.
+_MARKER = re.compile(rb"\xff[^\x00\xff\xd0-\xd7]")
+_END_MARKER = b"\xff\xd9"
+
+# The decoder of a file with restart markers takes up only the noise behind the one it expects.
+_NOISE = b"".join(
+    random.Random(number).randbytes(256).replace(b"\xff", b"\0") + bytes([0xFF, 0xD0 + number % 8])
+    for number in range(9)
+)
+_ZEROS = bytes(64)
+
+# A picture may lack its last row of blocks, which colours one more row of pixels, and 2% besides.
+_BLOCK_ROWS = 17
+_TOLERATED_SHARE = 0.02
+# Each block of 8×8 pixels takes at least one bit.
+_MOST_PIXELS_PER_BYTE = 512
+
+_DAMAGED = "a JPEG that is damaged, or of a rare kind such as 12-bit"
+_INCOMPLETE = "truncated or damaged: part of the picture is missing"
+
+
+class _Frame(NamedTuple):
+    """What the segments up to the first scan say, and where in the file they are."""
+
+    marker: int
+    size: Size
+    components: int
+    single_scan: bool
+    size_position: int
+    scan_position: int
+
+
+def check_header(head: bytes) -> None:
+    """Refuse a picture that is too large, if the start of its file shows that."""
+    if frame := _read_frame(head):
+        check_size(frame.size)
+
+
+def load(content: bytes, max_side: int) -> Loaded:
+    """Decode a JPEG, at 1/2, 1/4 or 1/8 scale if that is large enough."""
+    if not (frame := _read_frame(content)):
+        raise ValueError(_DAMAGED)
+    check_size(frame.size, len(content) * _MOST_PIXELS_PER_BYTE)
+    header = _open_header(content, frame)
+    (width, height), size = frame.size, reduced_size(frame.size, max_side)
+    scale = 1
+    if size != frame.size and frame.marker not in _LOSSLESS_FRAMES:
+        room = min(width // size[0], height // size[1])
+        scale = next(factor for factor in (8, 4, 2, 1) if factor <= room)
+    picture = _decode_complete(_up_to_hole(content, frame, header), frame, header.mode, scale)
+    picture.info = header.info
+    return Loaded(picture, size, upright_turn(header), (0, 0, width / scale, height / scale))
+
+
+def _segments(content: bytes) -> Iterator[tuple[int, int, int]]:
+    """Yield each marker, the position of its segment's body, and the position after that."""
+    end = 0
+    while found := _MARKER.search(content, end):
+        body = end = found.end()
+        if content[body - 1] not in (_START, _END):
+            end += max(2, int.from_bytes(content[body : body + 2]))
+            body += 2
+        yield content[found.end() - 1], body, end
+
+
+def _read_frame(content: bytes) -> _Frame | None:
+    kind = position = 0
+    for marker, body, end in _segments(content):
+        if marker in _FRAMES:
+            kind, position = marker, body + 1
+        elif marker == _SCAN and kind and position + 5 < body < end <= len(content):
+            height, width, components = struct.unpack_from(">HHB", content, position)
+            single = kind not in _PROGRESSIVE_FRAMES and content[body] == components
+            return _Frame(kind, (width, height), components, single, position, end)
+    return None
+
+
+def _open_header(content: bytes, frame: _Frame) -> JpegImageFile:
+    """Let Pillow read the mode and metadata.
+
+    It is shown a size of 1×1, since its own pixel limit would refuse 200-megapixel phone photos.
+    """
+    at = frame.size_position
+    header = content[:at] + b"\0\1\0\1" + content[at + 4 : frame.scan_position]
+    try:
+        return JpegImageFile(io.BytesIO(header))
+    except SyntaxError as error:
+        raise ValueError(_DAMAGED) from error
+
+
+def _up_to_hole(content: bytes, frame: _Frame, header: JpegImageFile) -> bytes:
+    """Cut a file at the zeros that a broken download leaves, which would decode as a pattern."""
+    first = content.find(_ZEROS, frame.scan_position)
+    if first < 0 or frame.marker not in _HUFFMAN_FRAMES:
+        return content
+    # A flat area can be coded as zeros too, but with no more than half a byte for each block.
+    samplings = [across * down for _, across, down, _ in header.layer]
+    blocks = frame.size[0] * frame.size[1] * sum(samplings) // (64 * max(1, *samplings))
+    hole = content.find(_ZEROS + bytes(blocks // 2), first)
+    return content if hole < 0 else content[: hole + 8]  # The first few zeros may be data.
+
+
+def _decode_complete(content: bytes, frame: _Frame, mode: str, scale: int) -> Pillow.Image:
+    """Return the picture, or raise an error if more than its very end is missing."""
+    width, height = (-(-side // scale) for side in frame.size)
+    progressive = frame.marker in _PROGRESSIVE_FRAMES
+    tolerated_rows = int(min(_BLOCK_ROWS / scale + _TOLERATED_SHARE * height, height / 4))
+    if progressive:  # Its last scan adds only fine detail.
+        tolerated_rows = height // 2
+
+    def decode(data: bytes) -> Pillow.Image:
+        # Unlike `load`, `frombytes` reports errors even under `LOAD_TRUNCATED_IMAGES`.
+        picture = Pillow.new(mode, (width, height), None)
+        picture.frombytes(data, "jpeg", "CMYK;I" if mode == "CMYK" else mode, "", scale, 0)
+        return picture
+
+    if frame.single_scan:
+        with suppress(ValueError):
+            if not _ends_in_grey(picture := decode(content), tolerated_rows):
+                return picture
+    end = _end_of_last_scan(content, frame)
+    closed = content.startswith(_END_MARKER, end)
+    coded = content[:end].rstrip(b"\xff")  # With the noise, a last 0xFF would make a marker.
+    try:
+        picture = decode(coded + _END_MARKER)
+    except ValueError as error:
+        raise ValueError(_DAMAGED) from error
+    # An arithmetic code may leave out its last bytes, so noise would change a whole picture too.
+    if closed and (progressive or frame.marker not in _HUFFMAN_FRAMES):
+        return picture
+    noisy = decode(coded + _NOISE + _END_MARKER)
+    kept = height - tolerated_rows
+    if not np.array_equal(np.asarray(picture)[:kept], np.asarray(noisy)[:kept]):
+        raise ValueError(_INCOMPLETE)
+    return picture
+
+
+def _ends_in_grey(picture: Pillow.Image, rows: int) -> bool:
+    """Return whether the last rows end in the middle grey that stands in for missing data."""
+    for y in (-1, -max(1, rows)):
+        pixel = picture.getpixel((-1, y))
+        if not set(pixel if isinstance(pixel, tuple) else [pixel]) <= {127, 128}:
+            return False
+    return True
+
+
+def _end_of_last_scan(content: bytes, frame: _Frame) -> int:
+    """Return where the coded picture ends, or raise an error if whole scans are missing."""
+    finished: set[tuple[int, int]] = set()  # It holds pairs of a component and a coefficient.
+    for marker, body, end in _segments(content):
+        if end < frame.scan_position or marker in _BETWEEN_SCANS:
+            continue
+        if marker != _SCAN or end > len(content):
+            break
+        first, last, bits = content[end - 3 : end]
+        if frame.marker not in _PROGRESSIVE_FRAMES:
+            first, last, bits = 0, 63, 0
+        if bits % 16 == 0:  # No lower bits of these coefficients are left for a later scan.
+            components = content[body + 1 : end - 3 : 2]
+            finished.update((c, k) for c in components for k in range(first, last + 1))
+        if frame.single_scan or len(finished) >= 64 * frame.components:
+            found = _MARKER.search(content, end)
+            return found.start() if found else len(content)
+    raise ValueError(_INCOMPLETE)

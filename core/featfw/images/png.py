@@ -1,0 +1,164 @@
+"""PNG: the pixels go to Pillow, and the optional chunks are read apart from them.
+
+Pillow refuses a whole file for one optional chunk that is large or has a wrong checksum, where
+viewers go on. Few of those chunks affect the picture, and the others are never unpacked here.
+"""
+
+import io
+import struct
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from PIL import Image as Pillow
+from PIL.PngImagePlugin import PngImageFile
+
+from featfw.images import depth
+from featfw.images.code_points import HLG, PQ
+from featfw.images.geometry import Loaded, check_size, reduced_size, upright_turn
+from featfw.images.strict import load_strictly
+from featfw.support.arrays import Array
+
+_SIGNATURE_BYTES = 8
+_GREY, _RGB, _GREY_ALPHA = 0, 2, 4
+_PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"IDAT", b"IEND")
+_TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
+# These texts may hold the orientation.
+_TEXT_KEYWORDS = (b"XML:com.adobe.xmp", b"Raw profile type exif", b"exif")
+_MOST_UNPACKED_BYTES = 2**24
+# Deflate packs at most 1,032 bytes into one.
+_MOST_BITS_PER_BYTE = 1032 * 8
+
+
+def check_header(head: bytes) -> None:
+    """Refuse a picture that is too large."""
+    check_size(struct.unpack_from(">II", head, 16))
+
+
+def load(content: bytes, max_side: int) -> Loaded:
+    """Decode a PNG, or the still picture of an animated one."""
+    if len(content) < 33 or content[12:16] != b"IHDR":
+        raise ValueError("a PNG whose header is truncated or damaged")
+    width, height, bits, color_type = struct.unpack_from(">IIBB", content, 16)
+    check_size((width, height), len(content) * _MOST_BITS_PER_BYTE / max(1, bits))
+    bare, optional = _split(content, color_type)
+
+    def open_picture() -> PngImageFile:
+        return PngImageFile(io.BytesIO(bare))
+
+    picture: Pillow.Image = load_strictly(open_picture)
+    key = picture.info.get("transparency")
+    if bits == 16:
+        declared = max(optional.get(b"sBIT", b"")[: 3 if color_type & _RGB else 1], default=0)
+        if color_type == _GREY:
+            picture = _scaled(np.asarray(picture), declared, key)
+        elif depth.brightest(picture) <= depth.NEARLY_BLACK >> 8 or 0 < declared < 16:
+            picture = _scaled(_colour_samples(picture, bare, color_type), declared, key)
+        elif key is not None:
+            picture.info["transparency"] = tuple(value >> 8 for value in key)
+    elif key is not None and color_type == _GREY and bits in (2, 4):
+        top = 2**bits - 1  # Some versions of Pillow scale the pixels to 8 bits, but not the key.
+        picture.info["transparency"] = (key & top) * (255 // top)
+    picture.info.update(_metadata(optional))
+    return Loaded(picture, reduced_size(picture.size, max_side), upright_turn(picture))
+
+
+def _chunks(content: bytes) -> Iterator[tuple[bytes, memoryview]]:
+    """Yield each chunk's name and its bytes: four of length, four of name, body, and checksum."""
+    view, start, name = memoryview(content), _SIGNATURE_BYTES, b""
+    while start + 8 <= len(content) and name != b"IEND":
+        length, name = struct.unpack_from(">I4s", content, start)
+        yield name, view[start : start + length + 12]
+        start += length + 12
+
+
+def _split(content: bytes, color_type: int) -> tuple[bytes, dict[bytes, bytes]]:
+    """Return the file with only its pixels, and the other chunks' bodies by name or keyword."""
+    kept: list[bytes | memoryview] = [content[:_SIGNATURE_BYTES]]
+    optional: dict[bytes, bytes] = {}
+    for name, chunk in _chunks(content):
+        body = chunk[8:-4]
+        if name in _PIXEL_CHUNKS:
+            kept.append(chunk)
+        elif name == b"tRNS" and len(body) >= {_GREY: 2, _RGB: 6}.get(color_type, 0):
+            # Even with a wrong checksum it is nearer the truth than showing the hidden pixels.
+            kept += [chunk[:-4], zlib.crc32(chunk[4:-4]).to_bytes(4)]
+        elif name in _TEXT_CHUNKS:
+            keyword = bytes(body[:80]).partition(b"\0")[0]
+            if keyword in _TEXT_KEYWORDS and keyword not in optional:
+                optional[keyword] = _text(name, bytes(body[len(keyword) + 1 :]))
+        elif name in (b"iCCP", b"eXIf") or (
+            name in (b"sBIT", b"cICP") and zlib.crc32(chunk[4:-4]) == int.from_bytes(chunk[-4:])
+        ):
+            optional.setdefault(name, bytes(body))
+    return b"".join(kept), optional
+
+
+def _text(name: bytes, after_keyword: bytes) -> bytes:
+    if name == b"tEXt":
+        return after_keyword
+    if name == b"zTXt":
+        return _unpack(after_keyword[1:])
+    # An iTXt has a flag and a method of compression, a language and a translated keyword first.
+    text = after_keyword[2:].split(b"\0", 2)[-1]
+    return _unpack(text) if after_keyword.startswith(b"\1") else text
+
+
+def _unpack(packed: bytes) -> bytes:
+    """Return the start of compressed data, or nothing if it fails its own checksum."""
+    try:
+        return zlib.decompressobj().decompress(packed, _MOST_UNPACKED_BYTES)
+    except zlib.error:
+        return b""
+
+
+def _metadata(optional: dict[bytes, bytes]) -> dict[Any, Any]:
+    """Return the colour space and orientation, under the keys that Pillow has for them."""
+    info: dict[str, object] = {"xmp": optional.get(b"XML:com.adobe.xmp")}
+    if exif := optional.get(b"eXIf") or optional.get(b"exif"):
+        info["exif"] = exif
+    elif exif := optional.get(b"Raw profile type exif"):
+        info["Raw profile type exif"] = exif.decode("latin-1")
+    transfer = None
+    if len(optional.get(b"cICP", b"")) == 4:
+        primaries, transfer = optional[b"cICP"][:2]
+        info["nclx_profile"] = {"color_primaries": primaries, "transfer_characteristics": transfer}
+    if b"iCCP" in optional and transfer not in (PQ, HLG):  # Beside HDR, a profile is a stopgap.
+        info["icc_profile"] = _unpack(optional[b"iCCP"].partition(b"\0")[2][1:])
+    return info
+
+
+def _colour_samples(picture: Pillow.Image, bare: bytes, color_type: int) -> Array:
+    """Return the H×W×3 or H×W×4 samples of a 16-bit picture that Pillow has read as 8-bit."""
+
+    def open_picture() -> PngImageFile:
+        opened = PngImageFile(io.BytesIO(bare))
+        if color_type == _GREY_ALPHA:  # Its four bytes a pixel pass unchanged as RGBA.
+            arguments = opened.tile[0].args
+            rest = arguments[1:] if isinstance(arguments, tuple) else ()
+            opened.tile = [opened.tile[0]._replace(args=("RGBA", *rest))]
+        return opened
+
+    if color_type == _GREY_ALPHA:
+        return np.asarray(load_strictly(open_picture)).view(">u2")[..., [0, 0, 0, 1]]
+    return depth.with_low_bytes(picture, open_picture)
+
+
+def _scaled(samples: Array, declared_bits: int, key: Any) -> Pillow.Image:
+    """Return 16-bit samples as an 8-bit picture, with white for the transparent colour `key`."""
+    colours = samples[..., :3] if samples.ndim == 3 else samples
+    # The standard has samples scaled up to 16 bits whatever sBIT says, but cameras' programs often
+    # leave them as they were. Then they keep below the top, and use their lowest bits.
+    top = 2 ** min(declared_bits, 16) - 1
+    step = 2**16 // (top + 1)
+    if top and (colours.max() > top or (top > depth.NEARLY_BLACK and (colours % step < 2).all())):
+        top = depth.FULL_16_BITS
+    white = depth.white_level(colours, top)
+    pixels = depth.to_eight_bits(colours, white)
+    if key is not None:
+        hidden = colours == key
+        pixels[hidden.all(axis=2) if hidden.ndim == 3 else hidden] = 255
+    if samples.shape[2:] == (4,):
+        pixels = np.dstack([pixels, depth.alpha_to_eight_bits(samples[..., 3], white)])
+    return Pillow.fromarray(pixels)

@@ -1,0 +1,255 @@
+"""TIFF: tifffile tells the variety, and it or Pillow decodes, whichever gets that variety right.
+
+Pillow knows more kinds of compression, palettes, YCbCr and Lab. tifffile returns samples of any
+type and layout as they are stored, and their meaning is applied here.
+"""
+
+import io
+import logging
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from itertools import islice
+from typing import Any, BinaryIO
+
+import numpy as np
+import tifffile
+from PIL import ExifTags
+from PIL import Image as Pillow
+from PIL.TiffImagePlugin import TiffImageFile
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG, SAMPLEFORMAT, TiffPage
+
+from featfw.images import depth
+from featfw.images.formats import RAW_REASON
+from featfw.images.geometry import Loaded, check_size, reduced_size, upright_turn
+from featfw.images.strict import load_strictly
+from featfw.support.arrays import Array
+
+_MODES: dict[int, str] = {
+    PHOTOMETRIC.MINISWHITE: "L",
+    PHOTOMETRIC.MINISBLACK: "L",
+    PHOTOMETRIC.RGB: "RGB",
+    PHOTOMETRIC.SEPARATED: "CMYK",
+}
+_NUMBERS: dict[int, str] = {
+    SAMPLEFORMAT.UINT: "integers",
+    SAMPLEFORMAT.INT: "signed integers",
+    SAMPLEFORMAT.IEEEFP: "floating-point numbers",
+}
+# These are the tags CFARepeatPatternDim, CFAPattern, DNGVersion and DNGPrivateData.
+_RAW_TAGS = (33421, 33422, 50706, 50740)
+# These are the compressions of Sony, Samsung, Nikon, Kodak and Pentax.
+_RAW_COMPRESSIONS = (32767, 32769, 32770, 32772, 34713, 65000, 65535)
+_PAGES_SEARCHED = 8
+# No compression packs more than about this many bytes into one.
+_BEST_RATIO = 2**15
+
+_reading: ContextVar[bool] = ContextVar("reading_tiff", default=False)
+# tifffile logs every oddity without the file's name. The user's own calls still reach the log.
+logging.getLogger("tifffile").addFilter(lambda _: not _reading.get())
+
+
+def check_header(stream: BinaryIO) -> None:
+    """Refuse a raw file, or a picture that is too large."""
+    with _first_page(stream):
+        pass
+
+
+def load(content: bytes, max_side: int) -> Loaded:
+    """Decode the first page of a TIFF, or raise an error that names its variety."""
+    with _first_page(io.BytesIO(content)) as page:
+        if page.samplesperpixel > 2 and _MODES.get(page.photometric) == "L":
+            raise ValueError(_unsupported(page))
+        picture = None
+        if _suits_pillow(page):
+            with suppress(SyntaxError, Pillow.DecompressionBombError):
+                picture = load_strictly(lambda: TiffImageFile(io.BytesIO(content)))
+        if picture is None:
+            return _from_samples(page, content, max_side)
+        # Pillow turns a TIFF upright while it loads.
+        return Loaded(picture, reduced_size(picture.size, max_side))
+
+
+@contextmanager
+def _first_page(stream: BinaryIO) -> Iterator[TiffPage]:
+    token = _reading.set(True)
+    try:
+        stream.seek(0)
+        try:
+            # For these microscopes' formats, tifffile would read every page at once.
+            file = tifffile.TiffFile(stream, is_lsm=False, is_ndpi=False, is_scanimage=False)
+            page = file.pages.first
+        except Exception as error:
+            raise ValueError("a TIFF whose header is truncated or damaged") from error
+        _check_not_a_preview(page)
+        _check_layout(page, file.filehandle.size)
+        yield page
+    finally:
+        _reading.reset(token)
+
+
+def _check_not_a_preview(first: TiffPage) -> None:
+    """Most raw files are TIFFs, with a small preview first and the sensor's data further on."""
+    pages: list[Any] = [first]
+    with suppress(Exception):  # Damage to other pages leaves the first one readable.
+        pages += islice(first.parent.pages, _PAGES_SEARCHED)
+        pages += islice(first.pages or [], _PAGES_SEARCHED)
+    for page in pages:
+        if (
+            page.photometric in (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW)
+            or page.compression in _RAW_COMPRESSIONS
+            or any(tag in page.tags for tag in _RAW_TAGS)
+        ):
+            raise ValueError(RAW_REASON)
+    if first.is_reduced and first.subifds:
+        raise ValueError(RAW_REASON)
+    if first.is_reduced and any(page.imagewidth > first.imagewidth for page in pages):
+        raise ValueError("a TIFF that starts with a preview, as raw files do; export it as JPEG")
+
+
+def _check_layout(page: TiffPage, file_bytes: int) -> None:
+    """Refuse sizes that the file cannot fill. Both decoders would leave missing strips black."""
+    bits = page.samplesperpixel * int(np.max(page.bitspersample))
+    ratio = 1 if page.compression == COMPRESSION.NONE else _BEST_RATIO
+    capacity = 8 * file_bytes * ratio / max(1, bits)
+    check_size((page.imagewidth, page.imagelength), capacity)
+    if page.is_tiled:
+        check_size((page.tilewidth, page.tilelength * page.tiledepth), capacity)
+    if page.imagedepth != 1:
+        raise ValueError("a TIFF that holds a volume is not supported; save one slice")
+    # Old-style JPEG keeps its data elsewhere, and YCbCr may have fewer samples than pixels.
+    if page.compression != COMPRESSION.OJPEG and (
+        len(page.dataoffsets) < math.prod(page.chunked)
+        or page.imagewidth * page.imagelength > capacity * (1 + 2 * page.is_subsampled)
+    ):
+        raise ValueError("truncated or damaged: part of the picture is missing")
+
+
+def _suits_pillow(page: TiffPage) -> bool:
+    """Return whether Pillow reads this variety correctly, if it opens it at all."""
+    if page.bitspersample not in (1, 2, 4, 8) or page.sampleformat != SAMPLEFORMAT.UINT:
+        return False
+    if page.photometric == PHOTOMETRIC.YCBCR and page.compression == COMPRESSION.NONE:
+        return not page.is_subsampled
+    if page.photometric in _MODES and _tifffile_decodes(page):
+        # Pillow warns of pictures over its own limit, which is lower than featfw's.
+        large = page.imagewidth * page.imagelength > (Pillow.MAX_IMAGE_PIXELS or math.inf)
+        return page.planarconfig == PLANARCONFIG.CONTIG and not large
+    return _planes_suit_pillow(page)
+
+
+def _planes_suit_pillow(page: TiffPage) -> bool:
+    """In separate planes, Pillow misreads most extra samples other than the alpha of RGB."""
+    return (
+        page.planarconfig == PLANARCONFIG.CONTIG
+        or not any(page.extrasamples)
+        or (page.photometric == PHOTOMETRIC.RGB and len(page.extrasamples) == 1)
+    )
+
+
+def _tifffile_decodes(page: TiffPage) -> bool:
+    """Return whether tifffile can do without imagecodecs, a large package that may be absent."""
+    return (
+        page.compression
+        in (
+            COMPRESSION.NONE,
+            COMPRESSION.ADOBE_DEFLATE,
+            COMPRESSION.DEFLATE,
+            COMPRESSION.PACKBITS,
+            COMPRESSION.LZMA,
+        )
+        and page.predictor in (1, 2)
+        and page.bitspersample in (1, 8, 16, 32, 64)
+    )
+
+
+def _from_samples(page: TiffPage, content: bytes, max_side: int) -> Loaded:
+    mode = _MODES.get(page.photometric)
+    if not mode or page.sampleformat not in _NUMBERS or page.samplesperpixel < len(mode):
+        raise ValueError(_unsupported(page))
+    largest = page.tags.valueof("MaxSampleValue") or page.tags.valueof("SMaxSampleValue")
+    declared = depth.declared_white(largest)
+    if page.bitspersample in (1, 2, 4, 12):
+        declared = 2**page.bitspersample - 1
+    extras = list(page.extrasamples) or [EXTRASAMPLE.UNASSALPHA] * (
+        page.samplesperpixel - len(mode)
+    )
+    if _tifffile_decodes(page):
+        stored = page.asarray(squeeze=False, maxworkers=1)[:, 0]  # Planes × H × W × samples.
+        samples = np.moveaxis(stored, 0, 2).reshape(page.imagelength, page.imagewidth, -1)
+        samples = samples.view(np.uint8) if samples.dtype == bool else samples
+        orientation = page.tags.valueof("Orientation", 1)
+    else:
+        samples, orientation = _samples_from_pillow(page, content), 1
+    picture = _picture(samples, page.photometric, extras, declared)
+    picture.info["icc_profile"] = page.tags.valueof("InterColorProfile")
+    picture.getexif()[ExifTags.Base.Orientation] = orientation
+    return Loaded(picture, reduced_size(picture.size, max_side), upright_turn(picture))
+
+
+def _samples_from_pillow(page: TiffPage, content: bytes) -> Array:
+    """Return the upright H×W×C samples of a deep picture in a compression such as LZW."""
+
+    def open_picture() -> TiffImageFile:
+        opened = TiffImageFile(io.BytesIO(content))
+        if isinstance(arguments := opened.tile[0].args, tuple):
+            # The samples are wanted as stored, so premultiplied ones must stay so.
+            layout = arguments[0].replace("RGBa", "RGBA")
+            opened.tile = [t._replace(args=(layout, *t.args[1:])) for t in opened.tile]  # type: ignore[index]
+        return opened
+
+    if not _planes_suit_pillow(page):
+        raise ValueError(_unsupported(page))
+    try:
+        picture = load_strictly(open_picture)
+    except SyntaxError as error:
+        raise ValueError(_unsupported(page)) from error
+    if len(picture.getbands()) == 1:
+        return np.asarray(picture).astype(page.dtype)[..., None]
+    if page.planarconfig == PLANARCONFIG.CONTIG:
+        return depth.with_low_bytes(picture, open_picture)
+    # Of separate planes Pillow gives only the high bytes, which will do if they fill the range.
+    if 0 < depth.brightest(picture) < 64 or EXTRASAMPLE.ASSOCALPHA in page.extrasamples:
+        raise ValueError(_unsupported(page))
+    return np.asarray(picture, np.uint16) * np.uint16(257)
+
+
+def _picture(samples: Array, photometric: int, extras: list[Any], declared: int) -> Pillow.Image:
+    """Return H×W×C samples as an 8-bit picture. `extras` says what follows the colours."""
+    mode, size = _MODES[photometric], (samples.shape[1], samples.shape[0])
+    colours = samples[..., 0] if mode == "L" else samples[..., : len(mode)]
+    white = depth.white_level(colours, declared)
+    pixels = depth.to_eight_bits(colours, white).reshape(size[1], size[0], -1)
+    for index, extra in enumerate(extras[: samples.shape[2] - len(mode)], len(mode)):
+        if extra == EXTRASAMPLE.UNSPECIFIED:
+            continue
+        # The picture goes on a white page, which is 0 where samples measure ink.
+        paper = 0 if photometric in (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.SEPARATED) else 255
+        alpha = depth.alpha_to_eight_bits(samples[..., index], white)
+        if extra == EXTRASAMPLE.ASSOCALPHA:  # The colours are already multiplied by their alpha.
+            pixels = np.minimum(pixels, alpha) + (255 - alpha if paper else 0)
+        else:
+            opacity = alpha / np.float32(255)
+            pixels = (pixels * opacity + paper * (1 - opacity) + 0.5).astype(np.uint8)
+        break
+    if photometric == PHOTOMETRIC.MINISWHITE:
+        pixels = 255 - pixels
+    return Pillow.frombytes(mode, size, pixels.tobytes())
+
+
+def _unsupported(page: TiffPage) -> str:
+    bands = f"{page.samplesperpixel} band{'s' * (page.samplesperpixel != 1)}"
+    numbers = _NUMBERS.get(page.sampleformat, "complex or untyped numbers")
+    traits = [
+        f"{name} {getattr(value, 'name', value)}"
+        for name, value in [("colour model", page.photometric), ("compression", page.compression)]
+    ]
+    if page.planarconfig == PLANARCONFIG.SEPARATE:
+        traits.append("separate planes")
+    if page.predictor == 3:
+        traits.append("floating-point predictor")
+    return (
+        f"a TIFF with {bands} of {page.bitspersample}-bit {numbers} ({', '.join(traits)}) "
+        "is not supported; save it as 8- or 16-bit RGB"
+    )
