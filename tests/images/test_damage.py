@@ -134,6 +134,7 @@ def test_damage_gives_pixels_or_an_unreadable_image(kind):
         ("JPEG", lambda content: content.index(b"\xff\xc0") + 5, struct.pack(">HH", 15000, 15000)),
         ("GIF", lambda _: 6, struct.pack("<HH", 9000, 9000)),
         ("BMP", lambda _: 18, struct.pack("<II", 15000, 15000)),
+        ("WEBP", lambda _: 26, struct.pack("<HH", 9000, 9000)),
         ("PNG", lambda _: 16, struct.pack(">II", 15000, 15000)),
     ],
 )

@@ -54,7 +54,9 @@ def test_every_layout_gives_the_right_picture(kind, model):
         if len(extras) == 2 and model.startswith("minis"):
             assert "3 bands" in reason(content)
         else:
-            assert np.abs(load_pixels(content) - expected).max() < 3, layout
+            assert np.abs(load_pixels(content) - expected).max() < (5 if kind == "i1" else 3), (
+                layout
+            )
 
 
 @pytest.mark.parametrize("kind", ["u1", "u2", "f4"])

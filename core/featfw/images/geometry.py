@@ -11,7 +11,7 @@ Size: TypeAlias = tuple[int, int]
 MAX_MEGAPIXELS = 256
 
 # A picture of up to this many pixels costs little memory, so its header is simply believed.
-_BELIEVED_PIXELS = 2**24
+_BELIEVED_PIXELS = 2**22
 _UPRIGHT = {
     2: Pillow.Transpose.FLIP_LEFT_RIGHT,
     3: Pillow.Transpose.ROTATE_180,

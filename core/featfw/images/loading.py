@@ -12,8 +12,14 @@ from featfw.images.formats import HEAD_BYTES, format_of, identify
 from featfw.images.geometry import Loaded, check_size, reduced_size, upright_turn
 from featfw.images.strict import load_strictly
 
-# WebP, AVIF and HEIC are absent because they can code a flat picture of any size in a few bytes.
-_MOST_PIXELS_PER_BYTE: dict[str | None, int] = {"PPM": 8, "BMP": 2**10, "GIF": 2**12}
+# AVIF and HEIC are absent because their decoders check the size against the coded picture.
+_MOST_PIXELS_PER_BYTE: dict[str | None, int] = {
+    "PPM": 8,
+    "BMP": 2**10,
+    "GIF": 2**12,
+    "WEBP": 2**10,
+    "lossless WEBP": 2**15,
+}
 _JPEG_HEADER_BYTES = 2**22
 
 
@@ -54,7 +60,7 @@ def _load_other(content: bytes, max_side: int) -> Loaded:
     def open_picture() -> ImageFile:
         nonlocal size
         picture = identify(io.BytesIO(content))
-        check_size(picture.size, len(content) * _MOST_PIXELS_PER_BYTE.get(picture.format, np.inf))
+        check_size(picture.size, _capacity(picture.format, content))
         size = reduced_size(picture.size, max_side)
         if picture.format == "HEIF":
             heif.use_thumbnail(picture, content, size)
@@ -68,6 +74,13 @@ def _load_other(content: bytes, max_side: int) -> Loaded:
     if picture.format == "AVIF":
         heif.add_code_points(picture, content)
     return Loaded(picture, size, upright_turn(picture))
+
+
+def _capacity(kind: str | None, content: bytes) -> float:
+    """Return the most pixels that a file of this format and length can be expected to hold."""
+    if kind == "WEBP" and b"VP8L" in content and b"ANIM" not in content:
+        kind = "lossless WEBP"
+    return len(content) * _MOST_PIXELS_PER_BYTE.get(kind, np.inf)
 
 
 def _check_depth_of_ppm(picture: ImageFile, content: bytes) -> None:

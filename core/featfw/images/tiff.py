@@ -14,6 +14,7 @@ from itertools import islice
 from typing import Any, BinaryIO
 
 import numpy as np
+import PIL
 import tifffile
 from PIL import ExifTags
 from PIL import Image as Pillow
@@ -44,6 +45,11 @@ _RAW_COMPRESSIONS = (32767, 32769, 32770, 32772, 34713, 65000, 65535)
 _PAGES_SEARCHED = 8
 # No compression packs more than about this many bytes into one.
 _BEST_RATIO = 2**15
+
+# Older versions misread uncompressed YCbCr, and grey with its alpha in a separate plane.
+_RECENT_PILLOW = int(PIL.__version__.partition(".")[0]) >= 13
+
+_DAMAGED = "a TIFF whose header is truncated or damaged"
 
 _reading: ContextVar[bool] = ContextVar("reading_tiff", default=False)
 # tifffile logs every oddity without the file's name. The user's own calls still reach the log.
@@ -81,7 +87,7 @@ def _first_page(stream: BinaryIO) -> Iterator[TiffPage]:
             file = tifffile.TiffFile(stream, is_lsm=False, is_ndpi=False, is_scanimage=False)
             page = file.pages.first
         except Exception as error:
-            raise ValueError("a TIFF whose header is truncated or damaged") from error
+            raise ValueError(_DAMAGED) from error
         _check_not_a_preview(page)
         _check_layout(page, file.filehandle.size)
         yield page
@@ -110,6 +116,9 @@ def _check_not_a_preview(first: TiffPage) -> None:
 
 def _check_layout(page: TiffPage, file_bytes: int) -> None:
     """Refuse sizes that the file cannot fill. Both decoders would leave missing strips black."""
+    sizes = page.imagewidth, page.imagelength, page.tilewidth, page.tilelength, page.tiledepth
+    if not all(isinstance(number, int) for number in (*sizes, page.samplesperpixel)):
+        raise ValueError(_DAMAGED)
     bits = page.samplesperpixel * int(np.max(page.bitspersample))
     ratio = 1 if page.compression == COMPRESSION.NONE else _BEST_RATIO
     capacity = 8 * file_bytes * ratio / max(1, bits)
@@ -118,7 +127,7 @@ def _check_layout(page: TiffPage, file_bytes: int) -> None:
         check_size((page.tilewidth, page.tilelength * page.tiledepth), capacity)
     if page.imagedepth != 1:
         raise ValueError("a TIFF that holds a volume is not supported; save one slice")
-    # Old-style JPEG keeps its data elsewhere, and YCbCr may have fewer samples than pixels.
+    # Old-style JPEG keeps its data elsewhere, and YCbCr may have a third of the usual samples.
     if page.compression != COMPRESSION.OJPEG and (
         len(page.dataoffsets) < math.prod(page.chunked)
         or page.imagewidth * page.imagelength > capacity * (1 + 2 * page.is_subsampled)
@@ -131,7 +140,8 @@ def _suits_pillow(page: TiffPage) -> bool:
     if page.bitspersample not in (1, 2, 4, 8) or page.sampleformat != SAMPLEFORMAT.UINT:
         return False
     if page.photometric == PHOTOMETRIC.YCBCR and page.compression == COMPRESSION.NONE:
-        return not page.is_subsampled
+        plain = not page.is_subsampled and page.planarconfig == PLANARCONFIG.CONTIG
+        return plain and _RECENT_PILLOW
     if page.photometric in _MODES and _tifffile_decodes(page):
         # Pillow warns of pictures over its own limit, which is lower than featfw's.
         large = page.imagewidth * page.imagelength > (Pillow.MAX_IMAGE_PIXELS or math.inf)
@@ -140,12 +150,10 @@ def _suits_pillow(page: TiffPage) -> bool:
 
 
 def _planes_suit_pillow(page: TiffPage) -> bool:
-    """In separate planes, Pillow misreads most extra samples other than the alpha of RGB."""
-    return (
-        page.planarconfig == PLANARCONFIG.CONTIG
-        or not any(page.extrasamples)
-        or (page.photometric == PHOTOMETRIC.RGB and len(page.extrasamples) == 1)
-    )
+    """In separate planes, Pillow misreads an alpha channel beside other extra samples."""
+    if page.planarconfig == PLANARCONFIG.CONTIG or not any(page.extrasamples):
+        return True
+    return len(page.extrasamples) == 1 and (_RECENT_PILLOW or page.photometric == PHOTOMETRIC.RGB)
 
 
 def _tifffile_decodes(page: TiffPage) -> bool:
@@ -160,7 +168,9 @@ def _tifffile_decodes(page: TiffPage) -> bool:
             COMPRESSION.LZMA,
         )
         and page.predictor in (1, 2)
-        and page.bitspersample in (1, 8, 16, 32, 64)
+        and (
+            page.bitspersample in (8, 16, 32, 64) or page.bitspersample == page.samplesperpixel == 1
+        )
     )
 
 
@@ -182,6 +192,8 @@ def _from_samples(page: TiffPage, content: bytes, max_side: int) -> Loaded:
         orientation = page.tags.valueof("Orientation", 1)
     else:
         samples, orientation = _samples_from_pillow(page, content), 1
+        if page.planarconfig == PLANARCONFIG.SEPARATE:  # Pillow has undone any premultiplying.
+            extras = [EXTRASAMPLE.UNASSALPHA if extra else extra for extra in extras]
     picture = _picture(samples, page.photometric, extras, declared)
     picture.info["icc_profile"] = page.tags.valueof("InterColorProfile")
     picture.getexif()[ExifTags.Base.Orientation] = orientation
@@ -210,7 +222,7 @@ def _samples_from_pillow(page: TiffPage, content: bytes) -> Array:
     if page.planarconfig == PLANARCONFIG.CONTIG:
         return depth.with_low_bytes(picture, open_picture)
     # Of separate planes Pillow gives only the high bytes, which will do if they fill the range.
-    if 0 < depth.brightest(picture) < 64 or EXTRASAMPLE.ASSOCALPHA in page.extrasamples:
+    if 0 < depth.brightest(picture) < 64:
         raise ValueError(_unsupported(page))
     return np.asarray(picture, np.uint16) * np.uint16(257)
 
@@ -224,14 +236,12 @@ def _picture(samples: Array, photometric: int, extras: list[Any], declared: int)
     for index, extra in enumerate(extras[: samples.shape[2] - len(mode)], len(mode)):
         if extra == EXTRASAMPLE.UNSPECIFIED:
             continue
-        # The picture goes on a white page, which is 0 where samples measure ink.
-        paper = 0 if photometric in (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.SEPARATED) else 255
         alpha = depth.alpha_to_eight_bits(samples[..., index], white)
-        if extra == EXTRASAMPLE.ASSOCALPHA:  # The colours are already multiplied by their alpha.
-            pixels = np.minimum(pixels, alpha) + (255 - alpha if paper else 0)
-        else:
-            opacity = alpha / np.float32(255)
-            pixels = (pixels * opacity + paper * (1 - opacity) + 0.5).astype(np.uint8)
+        premultiplied = extra == EXTRASAMPLE.ASSOCALPHA
+        if photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB):
+            mode, pixels = mode + ("a" if premultiplied else "A"), np.dstack([pixels, alpha])
+        elif not premultiplied:  # These samples measure ink, and a white page adds none.
+            pixels = (pixels * (alpha / np.float32(255)) + 0.5).astype(np.uint8)
         break
     if photometric == PHOTOMETRIC.MINISWHITE:
         pixels = 255 - pixels
