@@ -8,7 +8,7 @@ from pathlib import Path
 
 from featfw.data.clutter import visible_entries
 from featfw.images.decode import has_image_header
-from featfw.images.formats import IMAGE_SUFFIXES
+from featfw.images.formats import IMAGE_SUFFIXES, OTHER_MEDIA
 from featfw.support.atomic import expand_home
 from featfw.support.errors import UsageError
 from featfw.support.text import counted, listed
@@ -17,7 +17,6 @@ log = logging.getLogger("featfw")
 
 MAX_DEPTH = 100
 
-OTHER_MEDIA = {".mp4": "video", ".mov": "video", ".pdf": "PDF"}
 # Files with other endings are opened, to see whether they start like an image.
 _NEVER_PHOTOS = frozenset({".xmp", ".aae", ".json", ".txt", ".xml", *OTHER_MEDIA})
 
