@@ -26,8 +26,9 @@ _FRAMES = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _PROGRESSIVE_FRAMES = (0xC2, 0xCA)
 _LOSSLESS_FRAMES = (0xC3, 0xCB)
 _HUFFMAN_FRAMES = (0xC0, 0xC1, 0xC2)
-# Between scans there may be tables, a restart interval, a comment or a program's own data.
-_BETWEEN_SCANS = frozenset([0xC4, 0xCC, 0xDB, 0xDD, 0xFE, *range(0xE0, 0xF0)])
+_METADATA = frozenset(range(0xE0, 0xF0))
+# Between scans there may also be tables, a restart interval or a comment.
+_BETWEEN_SCANS = _METADATA | {0xC4, 0xCC, 0xDB, 0xDD, 0xFE}
 # Within a scan, 0xFF is followed by a zero, by more padding or by a restart marker.
 _MARKER = re.compile(rb"\xff[^\x00\xff\xd0-\xd7]")
 _END_MARKER = b"\xff\xd9"
@@ -50,14 +51,18 @@ _INCOMPLETE = "truncated or damaged: part of the picture is missing"
 
 
 class _Frame(NamedTuple):
-    """What the segments up to the first scan say, and where in the file they are."""
+    """What the segments up to the first scan say.
+
+    `header` is a copy of them from which Pillow reads the mode and metadata. It leaves out the
+    tables, and gives a size of 1×1, since Pillow's limit would refuse 200-megapixel phone photos.
+    """
 
     marker: int
     size: Size
     components: int
     single_scan: bool
-    size_position: int
     scan_position: int
+    header: bytes
 
 
 def check_header(head: bytes) -> None:
@@ -71,7 +76,10 @@ def load(content: bytes, max_side: int) -> Loaded:
     if not (frame := _read_frame(content)):
         raise ValueError(_DAMAGED)
     check_size(frame.size, len(content) * _MOST_PIXELS_PER_BYTE)
-    header = _open_header(content, frame)
+    try:
+        header = JpegImageFile(io.BytesIO(frame.header))
+    except SyntaxError as error:
+        raise ValueError(_DAMAGED) from error
     (width, height), size = frame.size, reduced_size(frame.size, max_side)
     scale = 1
     if size != frame.size and frame.marker not in _LOSSLESS_FRAMES:
@@ -94,28 +102,22 @@ def _segments(content: bytes) -> Iterator[tuple[int, int, int]]:
 
 
 def _read_frame(content: bytes) -> _Frame | None:
-    kind = position = 0
+    """Read the segments up to the first scan, or return None if they are damaged."""
+    kind, size, components, header = 0, (0, 0), 0, [content[:2]]
     for marker, body, end in _segments(content):
-        if marker in _FRAMES:
-            kind, position = marker, body + 1
-        elif marker == _SCAN and kind and position + 5 < body < end <= len(content):
-            height, width, components = struct.unpack_from(">HHB", content, position)
-            single = kind not in _PROGRESSIVE_FRAMES and content[body] == components
-            return _Frame(kind, (width, height), components, single, position, end)
+        if end > len(content):
+            break
+        if marker in _FRAMES and end > body + 5:
+            height, width, components = struct.unpack_from(">HHB", content, body + 1)
+            kind, size = marker, (width, height)
+            header += content[body - 4 : body + 1], b"\0\1\0\1", content[body + 5 : end]
+        elif marker in _METADATA:
+            header.append(content[body - 4 : end])
+        elif marker == _SCAN and kind and end > body:
+            header.append(content[body - 4 : end])
+            single_scan = kind not in _PROGRESSIVE_FRAMES and content[body] == components
+            return _Frame(kind, size, components, single_scan, end, b"".join(header))
     return None
-
-
-def _open_header(content: bytes, frame: _Frame) -> JpegImageFile:
-    """Let Pillow read the mode and metadata.
-
-    It is shown a size of 1×1, since its own pixel limit would refuse 200-megapixel phone photos.
-    """
-    at = frame.size_position
-    header = content[:at] + b"\0\1\0\1" + content[at + 4 : frame.scan_position]
-    try:
-        return JpegImageFile(io.BytesIO(header))
-    except SyntaxError as error:
-        raise ValueError(_DAMAGED) from error
 
 
 def _up_to_hole(content: bytes, frame: _Frame, header: JpegImageFile) -> bytes:
