@@ -15,7 +15,7 @@ from types import ModuleType
 from featfw.plugin.interfaces import Descriptor
 
 _CODE_SUFFIXES = (".py", ".json", ".npy", ".npz", ".so", ".pyd")
-_SHARED_LIBRARIES = ("numpy", "numba", "pillow", "pillow-heif")
+_SHARED_LIBRARIES = ("numpy", "numba", "pillow", "pillow-heif", "tifffile")
 _INSTALLED = {"site-packages", "dist-packages"}
 
 
