@@ -167,7 +167,7 @@ def test_train_on_a_split_folder_uses_train_and_says_so(cli, own_scenes, tmp_pat
     (tmp_path / "data" / "test" / "other").mkdir(parents=True)
     own_scenes.rename(tmp_path / "data" / "train")
     outcome = cli("train", "data", "--descriptors", "cld", "--output", "m")
-    assert "Training on data/train" in outcome.err
+    assert "Training on indoor and outdoor in data/train" in outcome.err
     assert "from 20 images in 2 classes" in outcome.out
 
 
