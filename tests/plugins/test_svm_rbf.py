@@ -27,13 +27,13 @@ def test_the_full_grid_finds_the_accuracy_that_grid_search_finds():
 def test_more_rows_than_one_matrix_takes_are_trained_in_parts(monkeypatch):
     train, (test, _) = blobs((400, 400, 3)), blobs((300, 300), seed=1)
     whole = trained("svm-rbf:c=1:gamma=0.05", *train).predict(test)
-    sizes, solve = [], libsvm._solve
+    sizes, solve = [], libsvm.solve
 
     def spy(kernel, labels, *rest):
         sizes.append(np.bincount(labels).tolist())
         return solve(kernel, labels, *rest)
 
-    monkeypatch.setattr(libsvm, "_solve", spy)
+    monkeypatch.setattr(libsvm, "solve", spy)
     parts = trained("svm-rbf:c=1:gamma=0.05:rows=200", *train).predict(test)
     assert sizes[-5:] == [[80, 80, 3]] * 5
     assert np.mean(whole == parts) > 0.93
@@ -48,7 +48,7 @@ def test_a_c_at_which_a_fold_stalls_cannot_win():
         stalls = data.folds[held_out[0]] == 0
         return [Step(1 - right[held_out]), Step(right[held_out], converged=not stalls)]
 
-    assert search(data, [1.0], [1.0, 2.0], walk, jobs=1).c == 1
+    assert search(data, [1.0], [1.0, 2.0], walk, bytes_per_walk=1).c == 1
 
 
 def test_identical_rows_do_not_break_the_search():

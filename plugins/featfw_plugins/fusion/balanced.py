@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from featfw import Array, Block, Fusion, UsageError, learned, param
-from featfw_plugins.maths.spread import total_variance
+from featfw_plugins.spread import total_variance
 
 
 class Balanced(Fusion):

@@ -3,14 +3,16 @@
 import numpy as np
 
 from featfw import Array, TrainingSet, learned, ordered_map, param, squared_distances
-from featfw_plugins.classifiers.svm.base import Svm
+from featfw_plugins.classifiers.svm.base import GAMMA_HELP, Svm
 from featfw_plugins.classifiers.svm.gaussian import gamma_grid, gaussian
+from featfw_plugins.classifiers.svm.landmarks import draw_landmarks
 from featfw_plugins.classifiers.svm.search import Choice, Step, search
-from featfw_plugins.maths.spread import total_variance
+from featfw_plugins.spread import total_variance
 
 _GAMMA_MULTIPLES = (1 / 4, 1, 2)
 _CS = 4.0 ** np.arange(-1, 3)
-_CHUNK = 2048
+_CHUNK = 512
+_MOST_THREADS = 8  # Each holds a few copies of its chunk.
 
 
 class ApproximateSvm(Svm):
@@ -19,7 +21,7 @@ class ApproximateSvm(Svm):
     Time and memory grow in step with the rows, and a model's size does not grow at all.
     """
 
-    gamma: float | None = param(None, "The kernel's γ; auto searches", minimum=1e-12, maximum=1e12)
+    gamma: float | None = param(None, GAMMA_HELP, minimum=1e-12, maximum=1e12)
     landmarks: int = param(1000, "Training rows that span the kernel", minimum=2, maximum=5000)
     best_gamma: Array = learned()
     centre: Array = learned("n_features")
@@ -29,7 +31,12 @@ class ApproximateSvm(Svm):
 
     source = "Williams and Seeger 2001"
 
-    def search(self, data: TrainingSet) -> Choice:
+    def tune_and_fit(self, data: TrainingSet) -> Array:
+        choice = self._search(data)
+        self.record(choice.c, self._train(data, choice))
+        return choice.scores
+
+    def _search(self, data: TrainingSet) -> Choice:
         from featfw_plugins.classifiers.svm.squared_hinge import LinearProblem
 
         rows, cs, spread = data.tuning_rows, self.cs(_CS), 2 * total_variance(data.block)
@@ -50,9 +57,10 @@ class ApproximateSvm(Svm):
                 steps.append(Step(mapped[gamma][held_out] @ weights + bias, problem.converged))
             return steps
 
-        return search(data, gammas, cs, walk, data.jobs)
+        return search(data, gammas, cs, walk, bytes_per_walk=4 * distances.nbytes)
 
-    def train(self, data: TrainingSet, choice: Choice) -> bool:
+    def _train(self, data: TrainingSet, choice: Choice) -> bool:
+        """Set the learned fields, and return whether the solver converged."""
         from featfw_plugins.classifiers.svm.squared_hinge import LinearProblem
 
         self.best_gamma = np.array(choice.gamma)
@@ -64,7 +72,7 @@ class ApproximateSvm(Svm):
             rows = slice(start, start + _CHUNK)
             mapped[rows] = self._kernel(data.block.take(rows)) @ whitening
 
-        list(ordered_map(fill, range(0, len(mapped), _CHUNK), data.jobs))
+        list(ordered_map(fill, range(0, len(mapped), _CHUNK), min(data.jobs, _MOST_THREADS)))
         problem = LinearProblem(mapped, data.labels, data.weights(), data.jobs)
         weights, self.bias = problem.solve(choice.c)
         self.weights = whitening @ weights
@@ -82,11 +90,8 @@ class ApproximateSvm(Svm):
 
 
 def _choose_landmarks(data: TrainingSet, count: int) -> tuple[Array, Array]:
-    """Draw rows, a rare class as likely as a common one. Return their mean, and them about it."""
-    chances, rows = data.weights(), len(data.labels)
-    random = np.random.default_rng(data.seed)
-    drawn = random.choice(rows, min(count, rows), replace=False, p=chances / chances.sum())
-    points = data.block.take(np.sort(drawn))
+    """Return the mean of the landmarks, and the landmarks about it."""
+    points = data.block.take(draw_landmarks(data, count))
     centre = points.mean(axis=0)
     return centre, points - centre
 

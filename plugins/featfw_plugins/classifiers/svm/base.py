@@ -1,4 +1,4 @@
-"""The parameters that every SVM has, and the order of its work: search, then train."""
+"""The parameters that every SVM has."""
 
 from abc import abstractmethod
 from typing import Literal
@@ -6,13 +6,14 @@ from typing import Literal
 import numpy as np
 
 from featfw import Array, Classifier, TrainingSet, learned, param
-from featfw_plugins.classifiers.svm.search import FULL_CS, Choice
+from featfw_plugins.classifiers.svm.search import FULL_CS
 
 ROWS_HELP = "The most rows in one kernel matrix; more are dealt into parts whose SVMs are averaged"
+GAMMA_HELP = "The Gaussian kernel's γ; auto searches for it"
 
 
 class Svm(Classifier):
-    """`search` returns a choice of settings and keeps nothing; `train` takes that choice."""
+    """An SVM searches for its settings whenever it is fitted, so none outlives its data."""
 
     c: float | None = param(None, "The penalty C; auto searches", minimum=1e-12, maximum=1e12)
     grid: Literal["scaled", "full"] = param(
@@ -23,28 +24,23 @@ class Svm(Classifier):
     uses_weights = True
 
     @abstractmethod
-    def search(self, data: TrainingSet) -> Choice:
-        """Return the settings that cross-validate best."""
-
-    @abstractmethod
-    def train(self, data: TrainingSet, choice: Choice) -> bool:
-        """Set the `learned` fields but for `best_c`, and return whether the solver converged."""
+    def tune_and_fit(self, data: TrainingSet) -> Array:
+        """Search, train with the best settings, and return their cross-validated scores."""
 
     def tune(self, data: TrainingSet) -> Array:
-        return self.search(data).scores
+        return self.clone().tune_and_fit(data)
 
     def fit(self, data: TrainingSet) -> None:
         self.tune_and_fit(data)
 
-    def tune_and_fit(self, data: TrainingSet) -> Array:
-        choice = self.search(data)
-        self.best_c, self.warning = np.array(choice.c), ""
-        if not self.train(data, choice):
+    def record(self, c: float, converged: bool = True) -> None:
+        """Keep the chosen C, and a warning if the solver did not finish with it."""
+        self.best_c, self.warning = np.array(c), ""
+        if not converged:
             self.warning = (
-                f"did not converge with C = {choice.c:g}, and stopped at its limit of iterations. "
+                f"did not converge with C = {c:g}, and stopped at its limit of iterations. "
                 "Give a smaller c, or scale the features."
             )
-        return choice.scores
 
     def chosen(self) -> dict[str, float]:
         return {"c": float(self.best_c)}

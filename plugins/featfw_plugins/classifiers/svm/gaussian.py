@@ -1,4 +1,4 @@
-"""The Gaussian kernel and its grid, which `svm-rbf` and `svm-approx` share."""
+"""The Gaussian kernel and its grid, which three of the SVMs share."""
 
 from collections.abc import Sequence
 

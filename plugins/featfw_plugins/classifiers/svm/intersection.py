@@ -6,37 +6,37 @@ import numpy as np
 
 from featfw import Array, TrainingSet, kernel, learned, ordered_map, param
 from featfw_plugins.classifiers.svm.base import ROWS_HELP, Svm
-from featfw_plugins.classifiers.svm.one_vs_one import kernel_scores
-from featfw_plugins.classifiers.svm.search import Choice
+from featfw_plugins.classifiers.svm.kernel_training import (
+    scaled_cs,
+    search_kernel,
+    train,
+    usual_solver,
+)
+from featfw_plugins.classifiers.svm.machines import kernel_scores
 
 _STRIP = 256
 _TILE = 16
 
 
 class IntersectionSvm(Svm):
-    """LIBSVM, one-vs-one, with the kernel Σ min(a, b). It is meant for unscaled histograms."""
+    """Like `svm-rbf`, with the kernel Σ min(a, b). It is meant for unscaled histograms."""
 
     rows: int = param(8000, ROWS_HELP, minimum=100)
     vectors: Array = learned("n_vectors", "n_features")
     labels: Array = learned("n_vectors")
     alphas: Array = learned("n_vectors", "n_classes")
-    bias: Array = learned("n_classes", "n_classes")
+    bias: Array = learned("n_rivals", "n_classes")
 
     source = "Lazebnik, Schmid and Ponce 2006"
 
-    def search(self, data: TrainingSet) -> Choice:
-        from featfw_plugins.classifiers.svm import libsvm
-
-        sums = _among(data, data.tuning_rows)
-        return libsvm.search_kernel(data, sums, [0.0], self.cs(libsvm.scaled_cs(sums)))
-
-    def train(self, data: TrainingSet, choice: Choice) -> bool:
-        from featfw_plugins.classifiers.svm import libsvm
-
-        machines = libsvm.train(data, partial(_among, data), choice.c, self.rows)
+    def tune_and_fit(self, data: TrainingSet) -> Array:
+        solver, sums = usual_solver(data), _among(data, data.tuning_rows)
+        choice = search_kernel(data, solver, sums, [0.0], self.cs(scaled_cs(sums)))
+        machines = train(data, solver, partial(_among, data), choice.c, self.rows)
+        self.record(choice.c, machines.converged)
         self.labels, self.alphas, self.bias = machines.labels, machines.alphas, machines.bias
         self.vectors = data.block.take(machines.support)
-        return machines.converged
+        return choice.scores
 
     def scores(self, features: Array) -> Array:
         if features.shape[1:] != self.vectors.shape[1:]:

@@ -11,6 +11,8 @@ from featfw import Array, TrainingSet, balanced_accuracy, ordered_map
 FULL_CS = 2.0 ** np.arange(-5, 16, 2)
 FULL_GAMMAS = 2.0 ** np.arange(-15, 4, 2)
 
+_SEARCH_BYTES = 600 * 10**6  # However many threads there are, their walks together fit in this.
+
 
 class Step(NamedTuple):
     """One fold's held-out scores for one C."""
@@ -35,10 +37,11 @@ It may end early: on a step that did not converge, or on one that a larger C wou
 
 
 def search(
-    data: TrainingSet, gammas: Sequence[float], cs: Sequence[float], walk: Walk, jobs: int
+    data: TrainingSet, gammas: Sequence[float], cs: Sequence[float], walk: Walk, bytes_per_walk: int
 ) -> Choice:
     """Return the setting with the best balanced accuracy; among equals, the least hinge loss."""
     labels, weights = data.labels[data.tuning_rows], data.weights(data.tuning_rows)
+    jobs = max(1, min(data.jobs, _SEARCH_BYTES // bytes_per_walk))
 
     def merit(choice: Choice) -> tuple[float, float]:
         scores = _levelled(choice.scores, labels, weights)
