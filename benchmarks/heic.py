@@ -9,8 +9,8 @@ import pillow_heif
 from PIL import Image
 
 import featfw
-from featfw.data.walk import find_images
 from featfw.images.decode import load_pixels
+from featfw.samples.folders.walk import find_images
 from measure import best_times, print_heading, print_machine, print_row, print_target, sample_files
 
 # An iPhone's thumbnails have this longer side.

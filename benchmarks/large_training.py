@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import featfw
-from featfw.models.training import Targets, train_on_blocks
+from featfw.learning.fit import Targets, train_on_blocks
 from measure import print_row, print_target, usage
 
 DIMENSIONS = 228

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from featfw.data.walk import find_images
 from featfw.images.decode import load_pixels
+from featfw.samples.folders.walk import find_images
 
 FEATFW = [sys.executable, "-m", "featfw"]
 

@@ -10,7 +10,7 @@ from PIL import Image
 
 import featfw
 from featfw.images.decode import load_pixels
-from featfw.plugin.registry import Registry
+from featfw.registry.lookup import Registry
 from measure import (
     FEATFW,
     best_times,

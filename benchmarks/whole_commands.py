@@ -10,9 +10,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import featfw
-from featfw.data.dataset import read_dataset
-from featfw.extraction.job import Job
-from featfw.extraction.table import extract_table
+from featfw.features.describer import Describer
+from featfw.features.table import extract_table
+from featfw.samples.folders.data_set import read_data_set
 from featfw_plugins.classifiers.svm.search import FULL_CS, FULL_GAMMAS
 from measure import (
     FEATFW,
@@ -29,8 +29,8 @@ PAPER, FIVE = "csd,cld,htd,ehd", "scd,csd,cld,htd,ehd"
 
 @cache
 def grid_search_seconds(data):
-    train = read_dataset(data).split(0).train
-    job = Job(featfw.Pipeline.choose("paper-mpeg7").descriptors, 256)
+    train = read_data_set(data).split(0).train
+    job = Describer(featfw.Pipeline.choose("paper-mpeg7").descriptors, 256)
     table = extract_table(job, train.paths, featfw.Runtime())
     features = StandardScaler().fit_transform(np.hstack(table.blocks).astype(float))
     search = GridSearchCV(SVC(), {"C": FULL_CS, "gamma": FULL_GAMMAS}, cv=5, n_jobs=2)

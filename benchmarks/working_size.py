@@ -9,9 +9,9 @@ import numpy as np
 from PIL import Image
 
 import featfw
-from featfw.data.dataset import read_dataset
-from featfw.extraction.table import extract_table
+from featfw.features.table import extract_table
 from featfw.images.decode import load_pixels
+from featfw.samples.folders.data_set import read_data_set
 from measure import print_heading, print_machine, print_row, sample_files
 
 PRESETS = ("paper-mpeg7", "accurate")
@@ -67,7 +67,7 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path, help="a split folder of photos over 384 pixels")
     parser.add_argument("camera", type=Path, help="a folder of camera photos")
     options = parser.parse_args()
-    dataset, large = read_dataset(options.data).split(0), sample_files(options.camera, 20)
+    dataset, large = read_data_set(options.data).split(0), sample_files(options.camera, 20)
     print_machine()
     sizes(dataset.train, large)
     print()

@@ -8,7 +8,7 @@ import hypothesis
 import pytest
 
 from featfw.cli import main
-from featfw.data.demo import draw_demo
+from featfw.samples.demo import draw_demo
 from helpers import SHARED
 
 hypothesis.settings.register_profile(

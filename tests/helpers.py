@@ -11,10 +11,11 @@ import pytest
 from PIL import Image
 
 import featfw
-from featfw.data.demo import draw_scenes
-from featfw.data.splits import assign_folds
-from featfw.models.training import Targets, fit_scaler, train_on_blocks
-from featfw.plugin.registry import Registry
+from featfw.learning.fit import fit_blocks, fit_scaler
+from featfw.registry.lookup import Registry
+from featfw.samples.demo import draw_scenes
+from featfw.samples.splits import assign_folds
+from featfw.samples.table import Samples
 from featfw_plugins.maths.channels import advance_row, channel_sources
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -110,10 +111,12 @@ def model_of(features, labels, seed=0, **parts):
     blocks = features if isinstance(features, list) else [features]
     specs = [f"cld:y={index + 1}" for index in range(len(blocks))]
     pipeline = featfw.Pipeline.choose(descriptors=specs, **parts)
-    folds = assign_folds(labels, np.arange(len(labels)), seed)
-    targets = Targets(np.unique(labels).tolist(), labels, folds)
-    scaled = list(map(fit_scaler, pipeline.scalers, blocks))
-    return train_on_blocks(pipeline, scaled, targets, featfw.Runtime(seed=seed)).model
+    samples = Samples.of([""] * len(labels), np.unique(labels).tolist(), labels)
+    scaled = [
+        fit_scaler(s, featfw.Block(b), seed) for s, b in zip(pipeline.scalers, blocks, strict=True)
+    ]
+    folds = assign_folds(samples, seed)
+    return fit_blocks(pipeline, scaled, samples, folds, featfw.Runtime(seed=seed)).model
 
 
 def assert_conforms(source, key, spec):

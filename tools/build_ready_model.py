@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 import featfw
-from featfw.data.dataset import read_dataset
-from featfw.models.storage import READY_MODEL
+from featfw.learning.model_file import READY_MODEL
+from featfw.samples.folders.data_set import read_data_set
 
 SETS = ("sun-inout", "places-inout")
 # The size of the smaller set's photos. Above it, sharpness would tell the two sets apart, and the
@@ -15,7 +15,7 @@ MAX_SIDE = 128
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help=f"the folder that holds {' and '.join(SETS)}")
-    datasets = [read_dataset(parser.parse_args().data / name, testing=False) for name in SETS]
+    datasets = [read_data_set(parser.parse_args().data / name, testing=False) for name in SETS]
     paths = [path for dataset in datasets for path in dataset.train.paths]
     labels = [dataset.classes[label] for dataset in datasets for label in dataset.train.labels]
     # A linear SVM keeps one weight vector, and nothing of any single photo.

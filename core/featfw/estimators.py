@@ -1,7 +1,8 @@
 """featfw as scikit-learn estimators, whose samples are images in any form that it reads."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from numbers import Integral
 from typing import Any, Self, TypeAlias
 
@@ -13,23 +14,22 @@ from sklearn.utils import check_array, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
-from featfw.extraction.describe import feature_names
-from featfw.extraction.job import Job
-from featfw.extraction.table import extract_table, fit_descriptors
+from featfw.features.batch import Batch
+from featfw.features.codebooks import learn
+from featfw.features.describe import feature_names
+from featfw.features.describer import Describer, check_max_side
+from featfw.features.stream import stream_batches
+from featfw.features.table import Features
 from featfw.images.decode import ImageLike, is_encoded
-from featfw.models.model import Model
-from featfw.models.prediction import stream_predictions
-from featfw.models.storage import load_model, save_model
-from featfw.models.training import train_on_images
-from featfw.plugin.interfaces import Classifier, Fusion
-from featfw.plugin.pipeline import (
-    DescriptorSpecs,
-    Pipeline,
-    ScalerSpecs,
-    check_max_side,
-    choose_descriptors,
-)
-from featfw.plugin.registry import Registry, RegistryPath
+from featfw.interfaces.kinds import Classifier, Fusion
+from featfw.learning.fit import fit
+from featfw.learning.model import Model
+from featfw.learning.model_file import load_model, save_model
+from featfw.learning.pipeline import Pipeline
+from featfw.learning.prediction import stream_probabilities
+from featfw.registry.choosing import DescriptorSpecs, ScalerSpecs, choose_descriptors
+from featfw.registry.lookup import Registry, RegistryPath
+from featfw.samples.table import Samples
 from featfw.support.arrays import Array
 from featfw.support.defaults import DEFAULT_MAX_SIDE
 from featfw.support.errors import UsageError
@@ -94,8 +94,8 @@ class Extractor(TransformerMixin, _ImageEstimator):  # type: ignore[misc]
     def fit(self, X: Iterable[ImageLike], y: object = None) -> Self:
         """Let the descriptors that learn do so. Without those, `transform` needs no `fit`."""
         descriptors = choose_descriptors(self.descriptors, Registry(self.registry))
-        job = Job(descriptors, check_max_side(self.max_side))
-        fit_descriptors(job, _images(X), self._runtime(self._seed()))
+        describer = Describer(descriptors, check_max_side(self.max_side))
+        learn(describer, _images(X), self._runtime(self._seed()))
         self.descriptors_ = descriptors
         return self
 
@@ -103,7 +103,10 @@ class Extractor(TransformerMixin, _ImageEstimator):  # type: ignore[misc]
     def transform(self, X: Iterable[ImageLike]) -> Array:
         """Return one row for each image."""
         check_is_fitted(self)
-        return np.hstack(extract_table(self._job(), _images(X), self._runtime()).blocks)
+        describer, images = self._describer(), _images(X)
+        length = sum(column.length for column in describer.columns)
+        batches = stream_batches(describer, images, self._runtime())
+        return _stacked(batches, np.empty((len(images), length), np.float32))
 
     def fit_transform(self, X: Iterable[ImageLike], y: object = None) -> Array:
         """Fit and transform. `X` may be a generator, which is read only once."""
@@ -113,15 +116,15 @@ class Extractor(TransformerMixin, _ImageEstimator):  # type: ignore[misc]
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
         """Return names such as `csd.bin0`."""
-        return np.array(feature_names(self._job().descriptors), dtype=object)
+        return np.array(feature_names(self._describer().descriptors), dtype=object)
 
     def __sklearn_is_fitted__(self) -> bool:
-        return all(descriptor.fitted for descriptor in self._job().descriptors)
+        return all(descriptor.fitted for descriptor in self._describer().descriptors)
 
-    def _job(self) -> Job:
+    def _describer(self) -> Describer:
         fitted = getattr(self, "descriptors_", None)
         descriptors = fitted or choose_descriptors(self.descriptors, Registry(self.registry))
-        return Job(descriptors, check_max_side(self.max_side))
+        return Describer(descriptors, check_max_side(self.max_side))
 
 
 class ImageClassifier(ClassifierMixin, _ImageEstimator):  # type: ignore[misc]
@@ -179,23 +182,18 @@ class ImageClassifier(ClassifierMixin, _ImageEstimator):  # type: ignore[misc]
         weights = _weights(sample_weight, len(images))
         kept = np.flatnonzero(weights)
         classes, indices = np.unique(labels[kept], return_inverse=True)
-        model, _ = train_on_images(
-            pipeline,
-            [images[row] for row in kept],
-            classes.tolist(),
-            indices,
-            self._runtime(self._seed()),
-            weights[kept] if len(set(weights[kept])) > 1 else None,
-        )
-        return self._adopt(model)
+        sources = [images[row] for row in kept]
+        samples = Samples.of(sources, classes.tolist(), indices, weights=weights[kept])
+        features = Features(samples, pipeline.max_side, self._runtime(self._seed()))
+        return self._adopt(fit(pipeline, samples, features).model)
 
     @keeping_interrupts()
     def predict_proba(self, X: Iterable[ImageLike]) -> Array:
         """Return the probability of each of `classes_` for each image."""
         check_is_fitted(self)
-        predictions = stream_predictions(self.model_, _images(X), self._runtime())
-        rows = np.array([prediction.probabilities for prediction in predictions])
-        return rows.reshape(-1, len(self.classes_))[:, self._columns]
+        images = _images(X)
+        batches = stream_probabilities(self.model_, images, self._runtime())
+        return _stacked(batches, np.empty((len(images), len(self.classes_))))[:, self._columns]
 
     def predict(self, X: Iterable[ImageLike]) -> Array:
         """Return the most probable class of each image."""
@@ -228,6 +226,16 @@ def load(
         registry=registry,
     )
     return classifier._adopt(model)
+
+
+def _stacked(batches: Generator[Batch, None, None], matrix: Array) -> Array:
+    """Fill a matrix with the rows of the batches, their columns side by side."""
+    start = 0
+    with closing(batches):
+        for batch in batches:
+            matrix[start : start + len(batch)] = np.hstack(batch.values)
+            start += len(batch)
+    return matrix
 
 
 def _weights(given: ArrayLike | None, count: int) -> Array:

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import featfw
-from featfw.extraction.cache import FeatureCache, Row, cache_info, cache_path, clear_cache
-from featfw.extraction.job import Job
+from featfw.features.describer import Describer
+from featfw.features.store import Store, cache_info, cache_path, clear_cache
 from helpers import FEATFW, create, learned, noise, save, write_registry
 
 
@@ -71,17 +71,17 @@ def test_a_class_that_is_typed_again_in_a_notebook_is_noticed(paths, monkeypatch
 def test_the_key_covers_parameters_state_size_and_degradation():
     csd = (create(featfw.Descriptor, "csd"),)
     jobs = [
-        Job(csd, 256),
-        Job(csd, 128),
-        Job((create(featfw.Descriptor, "csd:bins=32"),), 256),
-        Job(csd, 256, featfw.Degradation(0.1)),
-        Job(csd, 256, featfw.Degradation(0.1), seed=1),
-        Job(csd, 256, featfw.Degradation(0.1, 1)),
-        Job((learned("bof:words=5", seed=1),), 256),
-        Job((learned("bof:words=5", seed=2),), 256),
+        Describer(csd, 256),
+        Describer(csd, 128),
+        Describer((create(featfw.Descriptor, "csd:bins=32"),), 256),
+        Describer(csd, 256, featfw.Degradation(0.1)),
+        Describer(csd, 256, featfw.Degradation(0.1), seed=1),
+        Describer(csd, 256, featfw.Degradation(0.1, 1)),
+        Describer((learned("bof:words=5", seed=1),), 256),
+        Describer((learned("bof:words=5", seed=2),), 256),
     ]
     assert len({job.keys[0] for job in jobs}) == len(jobs)
-    assert Job(csd, 256, seed=5).keys == jobs[0].keys
+    assert Describer(csd, 256, seed=5).keys == jobs[0].keys
 
 
 def overwrite_values():
@@ -145,17 +145,17 @@ def test_it_has_no_write_ahead_log_which_network_folders_cannot_share(paths):
 
 @pytest.mark.parametrize("used_before", [False, True])
 def test_a_run_keeps_the_cache_after_another_has_held_its_lock(monkeypatch, used_before):
-    monkeypatch.setattr("featfw.extraction.cache._WAIT_SECONDS", 0)
-    rows = {b"key": Row(b"values", [])}
-    with closing(FeatureCache()) as cache, closing(sqlite3.connect(cache_path())) as other:
+    monkeypatch.setattr("featfw.features.store._WAIT_SECONDS", 0)
+    rows = {b"key": b"values"}
+    with closing(Store()) as cache, closing(sqlite3.connect(cache_path())) as other:
         if used_before:
-            cache.get([b"key"])
+            cache.get("features", [b"key"])
         other.execute("BEGIN EXCLUSIVE")
-        cache.put(rows)
-        assert cache.get([b"key"]) == {}
+        cache.put({"features": rows})
+        assert cache.get("features", [b"key"]) == {}
         other.rollback()
-        cache.put(rows)
-        assert cache.get([b"key"]) == rows
+        cache.put({"features": rows})
+        assert cache.get("features", [b"key"]) == rows
 
 
 def test_clearing_removes_the_caches_of_earlier_releases_and_nothing_else():

@@ -14,8 +14,8 @@ import numpy as np
 import pytest
 
 import featfw
-from featfw.extraction.job import Job
-from featfw.extraction.table import extract_table
+from featfw.features.describer import Describer
+from featfw.features.stream import stream_batches
 from helpers import untimed, write_registry
 
 distributed = pytest.importorskip("distributed", reason="the dask extra is not installed")
@@ -166,6 +166,6 @@ def test_no_scheduler_or_no_workers_is_a_clear_error(cli, scenes, tmp_path, monk
 
 def test_bytes_travel_to_the_workers(address, scenes):
     contents = [path.read_bytes() for path in sorted(scenes.glob("*/*"))[:3]]
-    job = Job(featfw.Pipeline.choose(descriptors="cld").descriptors, 256)
-    table = extract_table(job, contents, featfw.Runtime(scheduler=address))
-    assert np.array_equal(table.blocks[0], featfw.Extractor("cld").transform(contents))
+    describer = Describer(featfw.Pipeline.choose(descriptors="cld").descriptors, 256)
+    (batch,) = stream_batches(describer, contents, featfw.Runtime(scheduler=address))
+    assert np.array_equal(batch.values[0], featfw.Extractor("cld").transform(contents))

@@ -2,7 +2,7 @@ import shlex
 
 import pytest
 
-from featfw.data.demo import draw_demo
+from featfw.samples.demo import draw_demo
 from helpers import read_csv, untimed, write_registry
 
 

@@ -4,24 +4,32 @@ import os
 import shutil
 import socket
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from featfw import UsageError
-from featfw.data.dataset import read_dataset
-from featfw.data.splits import assign_folds, group_copies
-from featfw.data.walk import MAX_DEPTH, find_images
+from featfw import Runtime, UsageError
+from featfw.features.table import Features
+from featfw.samples.folders.data_set import read_data_set
+from featfw.samples.folders.walk import MAX_DEPTH, find_images
+from featfw.samples.splits import assign_folds, hold_out
+from featfw.samples.table import Samples
 from helpers import FEATFW, fill, noise, read_csv, save
+
+
+def split(folder, seed):
+    samples = read_data_set(folder)
+    return hold_out(Features(samples, 256, Runtime()).with_copies_grouped(samples), seed)
 
 
 def test_clutter_is_neither_an_image_nor_a_class(tmp_path, caplog):
     fill(tmp_path, "a", "b", "__MACOSX/a", ".ipynb_checkpoints", "a/@eaDir", "b/.thumbs")
     for name in (".DS_Store", "a/._0.png", "a/Thumbs.db", "README.md", "b/README"):
         (tmp_path / name).write_text("clutter")
-    dataset = read_dataset(tmp_path)
-    assert (dataset.classes, len(dataset.train.paths), dataset.skipped) == (["a", "b"], 6, [])
+    samples = read_data_set(tmp_path)
+    assert (samples.classes, len(samples.training.sources), samples.left_out) == (["a", "b"], 6, [])
     assert not caplog.records
 
 
@@ -77,39 +85,39 @@ def test_sub_folders_links_and_loops_are_walked_once(tmp_path):
     for name, target in (links | {"out": tmp_path / "elsewhere", "out2": "out"}).items():
         (a / name).symlink_to(target)
     (tmp_path / "data" / "loop").symlink_to(".")
-    dataset = read_dataset(tmp_path / "data")
-    assert dataset.classes == ["a", "b"]
-    found = [os.path.relpath(path, a) for path in dataset.train.paths[:-2]]
+    samples = read_data_set(tmp_path / "data")
+    assert samples.classes == ["a", "b"]
+    found = [os.path.relpath(path, a) for path in samples.training.sources[:-2]]
     assert found == ["deep/0.png", "deep/1.png", "out/0.png", "out/1.png"]
 
 
 def test_a_split_is_found_in_any_case_and_val_is_not_a_class(tmp_path):
     fill(tmp_path, "Train/Indoor", "Train/café", "Test/indoor ", "Test/cafe\u0301", "val/indoor")
-    dataset = read_dataset(tmp_path)
-    assert dataset.classes == ["café", "Indoor"]
-    assert dataset.test.labels.tolist() == [0, 0, 0, 1, 1, 1]
-    assert all("/Test/" in path for path in dataset.test.paths)
+    samples = read_data_set(tmp_path)
+    assert samples.classes == ["café", "Indoor"]
+    assert samples.test.labels.tolist() == [0, 0, 0, 1, 1, 1]
+    assert all("/Test/" in path for path in samples.test.sources)
 
 
 def test_val_tests_when_there_is_no_test_and_train_alone_is_split(tmp_path):
     fill(tmp_path, "train/a", "train/b")
-    assert len(read_dataset(tmp_path).split(0).test.paths) == 2
+    assert len(split(tmp_path, 0).test.sources) == 2
     fill(tmp_path, "val/a")
-    assert len(read_dataset(tmp_path).test.paths) == 3
+    assert len(read_data_set(tmp_path).test.sources) == 3
 
 
 def test_the_folder_may_be_named_from_inside_a_class(tmp_path, monkeypatch):
     monkeypatch.chdir(fill(tmp_path, "a", "b") / "a")
-    assert read_dataset("..").classes == ["a", "b"]
+    assert read_data_set("..").classes == ["a", "b"]
 
 
 def test_photos_of_trains_are_a_class(tmp_path):
-    assert read_dataset(fill(tmp_path, "bus", "train")).classes == ["bus", "train"]
+    assert read_data_set(fill(tmp_path, "bus", "train")).classes == ["bus", "train"]
 
 
 def test_an_image_outside_any_class_is_reported(tmp_path):
     stray = save(fill(tmp_path, "a", "b") / "stray.png", noise())
-    assert read_dataset(tmp_path).skipped == [(str(stray), "not in a class folder")]
+    assert read_data_set(tmp_path).left_out == [(str(stray), "not in a class folder")]
 
 
 @pytest.mark.parametrize(
@@ -124,41 +132,44 @@ def test_an_image_outside_any_class_is_reported(tmp_path):
 )
 def test_a_wrong_layout_names_the_cause(tmp_path, folders, message):
     with pytest.raises(UsageError, match=message):
-        read_dataset(fill(tmp_path, *folders))
+        read_data_set(fill(tmp_path, *folders))
 
 
 def test_an_empty_or_tiny_class_is_named(tmp_path):
     (fill(tmp_path, "a", "b") / "c").mkdir()
     with pytest.raises(UsageError, match="class 'c' has 0"):
-        read_dataset(tmp_path)
+        read_data_set(tmp_path)
     fill(tmp_path, "c", count=2)  # The same pixels as a's.
     with pytest.raises(UsageError, match=r"class 'c' has 0 .* besides 2 copies"):
-        read_dataset(tmp_path).split(0)
+        split(tmp_path, 0)
     fill(tmp_path, "a", "b", "c", count=2)
     with pytest.raises(UsageError, match=r"class 'c' has 2 .* at least 3"):
-        read_dataset(tmp_path).split(0)
+        split(tmp_path, 0)
 
 
 def test_the_seed_decides_the_split(tmp_path):
-    dataset = read_dataset(fill(tmp_path, "a", "b", count=10))
-    assert dataset.split(1).test.paths == dataset.split(1).test.paths != dataset.split(2).test.paths
+    fill(tmp_path, "a", "b", count=10)
+    first, again, other = (split(tmp_path, seed).test.sources for seed in (1, 1, 2))
+    assert first == again != other
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_splits_and_folds_keep_copies_together(tmp_path, seed):
     fill(tmp_path, "a", "b", count=10)
     shutil.copytree(tmp_path / "a", tmp_path / "a" / "copies")
-    split = read_dataset(tmp_path).split(seed)
+    samples = split(tmp_path, seed)
     train, test = (
-        {path.read_bytes() for path in map(Path, part.paths)} for part in (split.train, split.test)
+        {path.read_bytes() for path in map(Path, part.sources)}
+        for part in (samples.training, samples.test)
     )
     assert not train & test
-    assert np.bincount(split.test.labels).tolist() == [6, 3]
-    folds = assign_folds(np.arange(40) % 2, group_copies([*range(20), *range(20)]), seed)
+    assert np.bincount(samples.test.labels).tolist() == [6, 3]
+    pairs = replace(Samples.of([""] * 40, "ab", np.arange(40) % 2), groups=np.arange(40) % 20)
+    folds = assign_folds(pairs, seed)
     assert np.array_equal(folds[:20], folds[20:])
     assert np.bincount(folds).tolist() == [8] * 5
 
 
 def test_a_class_of_two_means_two_folds():
-    folds = assign_folds(np.array([0] * 8 + [1] * 2), np.arange(10), 0)
+    folds = assign_folds(Samples.of([""] * 10, "ab", [0] * 8 + [1] * 2), 0)
     assert set(folds) == set(folds[8:]) == {0, 1}

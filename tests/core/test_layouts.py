@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import featfw
-from featfw.data.dataset import read_dataset
+from featfw.samples.folders.data_set import read_data_set
 from helpers import fill
 
 
@@ -30,7 +30,7 @@ def tree(tmp_path, monkeypatch):
 
 
 def folders_of(part):
-    return {str(Path(path).parent.relative_to("data")) for path in part.paths} if part else set()
+    return {str(Path(path).parent.relative_to("data")) for path in part.sources} if part else set()
 
 
 @pytest.mark.parametrize(
@@ -69,12 +69,12 @@ def folders_of(part):
     ],
 )
 def test_the_classes_and_parts_are_those_that_were_meant(tree, train, test, unused):
-    dataset = read_dataset(tree(f"{train} {test} {unused}"))
-    assert dataset.classes == ["forest", "sea"]
-    assert folders_of(dataset.train) == {f for f in expand(train) if ".hidden" not in f}
-    assert folders_of(dataset.test) == set(expand(test)) - {""}
-    for part in filter(None, (dataset.train, dataset.test)):
-        assert all(dataset.classes[n] in p for p, n in zip(part.paths, part.labels, strict=True))
+    samples = read_data_set(tree(f"{train} {test} {unused}"))
+    assert samples.classes == ["forest", "sea"]
+    assert folders_of(samples.training) == {f for f in expand(train) if ".hidden" not in f}
+    assert folders_of(samples.test) == set(expand(test)) - {""}
+    for part in filter(None, (samples.training, samples.test)):
+        assert all(samples.classes[n] in p for p, n in zip(part.sources, part.labels, strict=True))
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,7 @@ def test_the_classes_and_parts_are_those_that_were_meant(tree, train, test, unus
 )
 def test_classes_that_look_like_something_else_stay_classes(tree, pattern):
     root = tree(pattern)
-    assert set(read_dataset(root).classes) == {folder.name for folder in root.iterdir()}
+    assert set(read_data_set(root).classes) == {folder.name for folder in root.iterdir()}
 
 
 def test_a_wrapper_may_have_notes_and_a_cover_beside_it(tree):
@@ -98,8 +98,8 @@ def test_a_wrapper_may_have_notes_and_a_cover_beside_it(tree):
     fill(root, ".", count=1)
     (root / "annotations").mkdir()
     (root / "annotations" / "boxes.xml").write_text("<boxes/>")
-    dataset = read_dataset(root)
-    assert (dataset.classes, len(dataset.skipped)) == (["forest", "sea"], 1)
+    samples = read_data_set(root)
+    assert (samples.classes, len(samples.left_out)) == (["forest", "sea"], 1)
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,7 @@ def test_no_model_is_made_of_what_are_not_classes(tree, pattern, empty, message)
     root = tree(pattern)
     (root / empty).mkdir(exist_ok=True)
     with pytest.raises(featfw.UsageError, match=message):
-        read_dataset(root)
+        read_data_set(root)
 
 
 @pytest.mark.parametrize("empty", ["test", "test/forest"])
@@ -125,14 +125,14 @@ def test_an_empty_test_part_is_passed_over_with_a_note(tree, caplog, empty):
     caplog.set_level(logging.INFO, "featfw")
     root = tree("train/@")
     (root / empty).mkdir(parents=True)
-    assert read_dataset(root).test is None
+    assert read_data_set(root).tested.sum() == 0
     (line,) = caplog.messages
     assert "forest and sea in data/train; testing on a share" in line
 
 
 def test_one_line_says_what_was_understood(tree, caplog):
     caplog.set_level(logging.INFO, "featfw")
-    read_dataset(tree("{seg_train/seg_train,valid}/@ test"))
+    read_data_set(tree("{seg_train/seg_train,valid}/@ test"))
     assert caplog.messages == [
         "Training on forest and sea in data/seg_train/seg_train; testing on data/valid; "
         "not using data/test (it has no labelled photos)."
@@ -177,10 +177,10 @@ def test_the_commands_shown_for_train_work_too(cli, tree):
 def test_a_given_test_folder_is_no_class_and_may_be_wrapped(tree, test):
     root = tree("@ later/@")
     fill(Path("other"), *expand("wrapper/{train,test/test}/@"))
-    dataset = read_dataset(root, test)
-    assert dataset.classes == ["forest", "sea"]
-    assert not any("train" in path for path in dataset.test.paths)
-    assert set(dataset.test.labels) == {0, 1}
+    samples = read_data_set(root, test)
+    assert samples.classes == ["forest", "sea"]
+    assert not any("train" in path for path in samples.test.sources)
+    assert set(samples.test.labels) == {0, 1}
 
 
 def test_extract_labels_photos_as_run_does(tree):

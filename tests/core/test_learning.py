@@ -16,7 +16,7 @@ def sample(counts, seed, dimensions=60):
 
 
 def recalls(model, test, labels):
-    right = model.probabilities([test]).argmax(axis=1) == labels
+    right = model.probabilities([featfw.Block(test)]).argmax(axis=1) == labels
     return np.bincount(labels, right) / np.bincount(labels)
 
 
@@ -53,7 +53,7 @@ def test_equal_classes_get_no_offsets():
 def test_a_probability_is_the_share_that_is_right(counts):
     model = model_of(*blobs(counts, separation=1.5))
     test, labels = blobs([4000] * len(counts), separation=1.5, seed=1)
-    probabilities = model.probabilities([test])
+    probabilities = model.probabilities([featfw.Block(test)])
     sure, right = probabilities.max(axis=1), probabilities.argmax(axis=1) == labels
     for third in np.array_split(sure.argsort(), 3):
         assert right[third].mean() == pytest.approx(sure[third].mean(), abs=0.06)

@@ -8,8 +8,8 @@ import cv2
 import pytest
 
 import featfw
-from featfw.extraction import keys
-from featfw.extraction.job import Job
+from featfw.features import keys
+from featfw.features.describer import Describer
 
 WATCHED_RUN = """
 import sys, threading
@@ -50,8 +50,8 @@ def changed_keys(upgrade):
 
     def every_key():
         keys._shared_versions.cache_clear()
-        blurred = Job(descriptors[1:], 256, featfw.Degradation(blur=1))
-        return Job(descriptors, 256).keys + blurred.keys
+        blurred = Describer(descriptors[1:], 256, featfw.Degradation(blur=1))
+        return Describer(descriptors, 256).keys + blurred.keys
 
     before = every_key()
     with pytest.MonkeyPatch.context() as patch:
@@ -75,6 +75,6 @@ def test_upgrading_the_heic_decoder_changes_every_key():
 def test_upgrading_the_network_runtime_changes_its_key(monkeypatch):
     torch = pytest.importorskip("torch", reason="the deep extra is not installed")
     descriptors = featfw.Pipeline.choose("deep").descriptors
-    before = Job(descriptors, 256).keys
+    before = Describer(descriptors, 256).keys
     monkeypatch.setattr(torch, "__version__", "99")
-    assert Job(descriptors, 256).keys != before
+    assert Describer(descriptors, 256).keys != before

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import featfw
-from featfw.models.storage import READY_MODEL
+from featfw.learning.model_file import READY_MODEL
 from helpers import FIXTURES, write_registry
 from pins import PINNED
 

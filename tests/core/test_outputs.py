@@ -57,7 +57,7 @@ def test_an_earlier_output_is_replaced(cli, words, output):
 
 def test_the_ready_model_and_the_test_folder_are_inputs(cli, own_scenes, scenes, monkeypatch):
     ready = shutil.copy(FIXTURES / "format-1.featfw", "ready")
-    monkeypatch.setattr("featfw.models.storage.READY_MODEL", Path(ready))
+    monkeypatch.setattr("featfw.learning.model_file.READY_MODEL", Path(ready))
     assert "is the input ready" in cli("predict", scenes, "--output", ready).error
     (own_scenes / "indoor" / "damaged.jpg").hardlink_to(ready)
     assert "damaged.jpg" in cli("run", scenes, "--test", own_scenes, "--report", ready).error

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from featfw import UsageError
-from featfw.data.dataset import read_dataset
-from featfw.data.walk import expand_inputs, find_images
+from featfw.samples.folders.data_set import read_data_set
+from featfw.samples.folders.walk import expand_inputs, find_images
 from helpers import fill
 
 
@@ -45,10 +45,10 @@ def test_a_tagged_cache_is_passed_over_and_a_snapshot_can_be_named(tmp_path):
 def test_the_shelves_of_a_library_are_not_classes(tmp_path, monkeypatch):
     monkeypatch.chdir(fill(tmp_path / "P.photoslibrary", "originals/A", "originals/B", "resources"))
     with pytest.raises(UsageError, match="only the class"):
-        read_dataset(Path())
+        read_data_set(Path())
 
 
-@pytest.mark.parametrize("read", [read_dataset, expand_inputs])
+@pytest.mark.parametrize("read", [read_data_set, expand_inputs])
 def test_videos_and_pdfs_are_counted_in_one_line(tmp_path, caplog, read):
     caplog.set_level(logging.INFO, "featfw")
     fill(tmp_path, "a", "b")

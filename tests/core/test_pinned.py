@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import featfw
-from featfw.plugin.registry import BUILT_IN, Registry
+from featfw.registry.lookup import BUILT_IN, Registry
 from pins import IMAGES, PINNED, SPECS, can_run, descriptor_of, values_file, values_of
 
 MODELS = json.loads((PINNED / "format-1" / "expected.json").read_text())

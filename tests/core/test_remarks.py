@@ -5,8 +5,8 @@ from itertools import permutations
 import pytest
 
 import featfw
-from featfw.extraction.job import Job
-from featfw.extraction.table import extract_table
+from featfw.features.table import Features
+from featfw.samples.table import Samples
 from helpers import noise
 
 
@@ -53,5 +53,8 @@ def test_remarks_do_not_depend_on_the_other_descriptors(cache):
         # With the cache, the second job reads what the first one stored.
         for _ in range(2):
             runtime = featfw.Runtime(jobs=1, cache=cache)
-            table = extract_table(Job(descriptors, 256), [noise(9, 9, seed)], runtime)
-            assert list(map(set, table.remarks)) == [WORK[work][1] for work in works]
+            samples = Samples.of([noise(9, 9, seed)])
+            features = Features(samples, 256, runtime)
+            features.fill(descriptors)
+            remarks = [set(features.remarks(descriptor, samples)) for descriptor in descriptors]
+            assert remarks == [WORK[work][1] for work in works]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import featfw
-from featfw.data.demo import draw_demo
+from featfw.samples.demo import draw_demo
 from helpers import FEATFW, ROOT, noise, save, untimed
 
 QUICK = ("--descriptors", "cld,ehd")

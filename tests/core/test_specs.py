@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import featfw
 from featfw import Pipeline, UsageError
 from featfw.evaluation.candidates import candidate_pipelines
-from featfw.plugin.specs import parse_spec, split_specs
+from featfw.registry.specs import parse_spec, split_specs
 from helpers import create, noise
 
 

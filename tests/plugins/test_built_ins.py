@@ -5,8 +5,8 @@ from importlib.util import find_spec
 import pytest
 
 import featfw
-from featfw.data.demo import draw_scenes
-from featfw.plugin.registry import BUILT_IN, Registry
+from featfw.registry.lookup import BUILT_IN, Registry
+from featfw.samples.demo import draw_scenes
 from featfw.testing import parametrize_with_laws
 from helpers import create
 

@@ -4,8 +4,8 @@ from scipy.special import softmax
 from scipy.stats import norm
 
 import featfw
-from featfw.extraction.job import Job
-from featfw.extraction.table import fit_descriptors
+from featfw.features.codebooks import learn
+from featfw.features.describer import Describer
 from featfw_plugins.maths.patches import patch_centres
 from helpers import drawings, learned
 
@@ -41,5 +41,5 @@ def test_learning_reads_a_bounded_sample_of_a_large_set():
             return super().__getitem__(index)
 
     descriptor = learned("color-fisher:gaussians=2")
-    fit_descriptors(Job((descriptor,), 256), Counting(drawings(1) * 5000), featfw.Runtime())
+    learn(Describer((descriptor,), 256), Counting(drawings(1) * 5000), featfw.Runtime())
     assert Counting.reads == descriptor.training_images

@@ -12,7 +12,7 @@ app = typer.Typer(
 @app.command()
 def info() -> None:
     """Show where the cache is and how much it holds."""
-    from featfw.extraction.cache import cache_info
+    from featfw.features.store import cache_info
     from featfw.support.kernel_files import kernel_files, kernel_folders
 
     path, entries, size, limit = cache_info()
@@ -33,7 +33,7 @@ def info() -> None:
 @app.command()
 def clear() -> None:
     """Delete the cached features and the compiled kernels."""
-    from featfw.extraction.cache import clear_cache
+    from featfw.features.store import clear_cache
     from featfw.support.kernel_files import clear_kernels
 
     show(f"Freed {(clear_cache() + clear_kernels()) / 1e6:,.1f} MB.")

@@ -60,7 +60,7 @@ def run(
         else:
             show_result(result)
         if data is None:
-            demo_notice("run", pipeline.options(), to_stderr=json)
+            demo_notice("run", pipeline.choices, to_stderr=json)
     if report:
         say(f"Wrote {report}.")
 
@@ -124,7 +124,7 @@ def compare(
         say(f"Wrote {path}.")
     with apart_from(report, output):
         if data is None:
-            demo_notice("compare", [], to_stderr=json or csv)
+            demo_notice("compare", {}, to_stderr=json or csv)
         if json:
             show_json(comparison.to_json())
         elif csv:

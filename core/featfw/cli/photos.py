@@ -20,7 +20,7 @@ from featfw.support.runtime import Runtime
 from featfw.support.text import counted, printable
 
 if TYPE_CHECKING:
-    from featfw.models.prediction import Prediction
+    from featfw.learning.prediction import Prediction
 
 
 def train(
@@ -78,7 +78,7 @@ def predict(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Label photos: as a table on a terminal, and as CSV otherwise."""
-    from featfw.models.storage import READY_MODEL
+    from featfw.learning.model_file import READY_MODEL
     from featfw.output.csv_tables import prediction_rows, write_csv
     from featfw.output.overwrites import protect_inputs
     from featfw.output.targets import CSV, check_output

@@ -16,8 +16,8 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="A name, with paramete
 @app.command("list")
 def list_(json: options.Json = False, registry: options.Registry = None) -> None:
     """List every plugin and preset."""
-    from featfw.plugin.catalog import list_plugins
-    from featfw.plugin.registry import Registry
+    from featfw.registry.catalog import list_plugins
+    from featfw.registry.lookup import Registry
 
     listed = list_plugins(Registry(registry))
     if json:
@@ -30,9 +30,9 @@ def list_(json: options.Json = False, registry: options.Registry = None) -> None
 @app.command("show")
 def show_(name: Name, json: options.Json = False, registry: options.Registry = None) -> None:
     """Show a plugin's parameters, invariants and source, or a preset's parts."""
-    from featfw.plugin.catalog import show_plugin
-    from featfw.plugin.parameters import format_value
-    from featfw.plugin.registry import Registry
+    from featfw.interfaces.parameters import format_value
+    from featfw.registry.catalog import show_plugin
+    from featfw.registry.lookup import Registry
 
     facts = show_plugin(Registry(registry), name)
     if json:
@@ -63,7 +63,7 @@ def new(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The descriptor's name.")],
 ) -> None:
     """Write ./featfw-NAME/, a package with a working descriptor and its tests."""
-    from featfw.plugin.scaffold import scaffold
+    from featfw.registry.scaffold import scaffold
 
     folder = scaffold(name, Path())
     name = folder.name.removeprefix("featfw-")

@@ -1,10 +1,11 @@
 """Results as text for a terminal."""
 
-import shlex
+from typing import Any
 
 from featfw.cli.console import say, show, show_table
 from featfw.evaluation.results import Comparison, Result, Setting
 from featfw.output import wording
+from featfw.support.command_line import command_line
 from featfw.support.text import counted
 
 _MOST_NAMED_COLUMNS = 4
@@ -52,14 +53,14 @@ def show_comparison(comparison: Comparison) -> None:
     show(f"  {comparison.train_command}")
 
 
-def demo_notice(command: str, options: list[str], to_stderr: bool) -> None:
+def demo_notice(command: str, options: dict[str, Any], to_stderr: bool) -> None:
     """Say what the demo is, and how to use real photos."""
     write = say if to_stderr else show
     if not to_stderr and command == "run":
         show()
     write(wording.SYNTHETIC)
     write("For your own photos, put each class in a folder of its own inside one folder, and run:")
-    write(f"  {shlex.join(['featfw', command, 'YOUR_FOLDER', *options])}")
+    write(f"  {command_line([command, 'YOUR_FOLDER'], options)}")
     if not to_stderr and command != "run":
         show()
 

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from featfw.commands.experiments import command_line, opened_dataset
 from featfw.evaluation.candidates import candidate_pipelines
-from featfw.evaluation.experiment import evaluate
+from featfw.evaluation.experiments import run_experiment
 from featfw.evaluation.results import Comparison
 from featfw.images.degrade import Degradation
 from featfw.output.csv_tables import write_comparison
 from featfw.output.overwrites import protect_inputs
 from featfw.output.targets import CSV, HTML, check_output
-from featfw.plugin.registry import RegistryPath
+from featfw.registry.lookup import RegistryPath
+from featfw.samples.source import DataSource
 from featfw.support.atomic import atomic_write
 from featfw.support.defaults import DEFAULT_MAX_SIDE
 from featfw.support.interrupts import keeping_interrupts
@@ -44,35 +45,30 @@ def compare(
     file to write. The other arguments are those of `run`.
     """
     runtime = runtime or Runtime()
-    pipelines = candidate_pipelines(
-        descriptors, combinations, scalers, presets, fusion, classifier, max_side, registry
-    )
+    choices: dict[str, Any] = {
+        "descriptors": descriptors,
+        "combinations": combinations,
+        "scalers": scalers,
+        "presets": presets,
+        "fusion": fusion,
+        "classifier": classifier,
+        "max_side": max_side,
+        "registry": registry,
+    }
+    pipelines = candidate_pipelines(**choices)
     if report:
         check_output(report, HTML)
     if output:
         check_output(output, CSV)
     protect_inputs([report, output], [data, test], registry)
-    with opened_dataset(data, test, class_depth, runtime.seed) as dataset:
-        name = None if data is None else str(data)
-        results = evaluate(dataset, name, pipelines, degradation or Degradation(), runtime)
+    source = DataSource(data, test, class_depth)
+    with source.opened(runtime.seed) as samples:
+        results = run_experiment(samples, source, pipelines, degradation or Degradation(), runtime)
         comparison = Comparison(sorted(results, key=lambda r: (-r.cv_accuracy, r.dimensions)))
         if report:
             from featfw.output.report.page import write_report
 
-            options = ["--combinations"] if combinations else []
-            for option, value in (
-                ("--descriptors", descriptors),
-                ("--scalers", scalers),
-                ("--presets", presets),
-                ("--fusion", fusion),
-                ("--classifier", classifier),
-                ("--max-side", str(max_side) if max_side != DEFAULT_MAX_SIDE else None),
-                ("--registry", str(registry) if registry else None),
-            ):
-                if value:
-                    options += [option, value if isinstance(value, str) else ",".join(value)]
-            command = command_line("compare", results[0].setting, test, class_depth, options)
-            write_report(report, comparison, command)
+            write_report(report, comparison, results[0].setting.command("compare", choices))
     if output:
         with atomic_write(output) as file:
             write_comparison(file, comparison)

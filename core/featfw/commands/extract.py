@@ -1,27 +1,27 @@
 """`featfw extract`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from featfw.data.dataset import LeftOut
-from featfw.data.folder_labels import images_with_labels, split_classes
-from featfw.data.walk import expand_inputs
-from featfw.extraction.describe import feature_names, require_fitted
-from featfw.extraction.job import Job
-from featfw.extraction.stream import stream_items
-from featfw.extraction.table import skip
-from featfw.models.model import Model
-from featfw.models.storage import load_model
+from featfw.features.describe import feature_names, require_fitted
+from featfw.features.describer import Describer, check_max_side
+from featfw.features.stream import stream_batches
+from featfw.features.table import skip
+from featfw.learning.model import Model
+from featfw.learning.model_file import load_model
 from featfw.output.class_order import extended_order, given_order, respelled
 from featfw.output.feature_files import FeatureRow, Header, format_of, legend_path
 from featfw.output.overwrites import protect_inputs
 from featfw.output.targets import check_output
-from featfw.plugin.pipeline import DescriptorSpecs, check_max_side, choose_descriptors
-from featfw.plugin.registry import Registry, RegistryPath
+from featfw.registry.choosing import DescriptorSpecs, choose_descriptors
+from featfw.registry.lookup import Registry, RegistryPath
+from featfw.samples.folders.inputs import read_inputs, split_classes
+from featfw.samples.folders.walk import Inputs, listed_inputs
+from featfw.samples.table import LeftOut
 from featfw.support.atomic import expand_home
 from featfw.support.defaults import DEFAULT_MAX_SIDE
 from featfw.support.errors import UsageError
@@ -39,7 +39,7 @@ class Extraction(NamedTuple):
 
 @keeping_interrupts()
 def extract(
-    images: str | Path | Iterable[str | Path],
+    images: Inputs,
     descriptors: DescriptorSpecs | None = None,
     *,
     output: str | Path,
@@ -66,32 +66,35 @@ def extract(
     for path in outputs:
         check_output(path, [path.suffix.lower()])
     loaded = None if model is None else load_model(model, registry)
-    job = _job(descriptors, loaded, max_side, registry)
-    inputs = expand_inputs(images)
-    paths, labels = zip(*images_with_labels(inputs, class_depth), strict=True)
+    describer = _describer(descriptors, loaded, max_side, registry)
+    inputs = listed_inputs(images)
+    samples = read_inputs(inputs, class_depth)
+    paths = [samples.name(row) for row in range(len(samples))]
+    labels = [[*samples.classes, ""][label] for label in samples.labels]
     protect_inputs(outputs, [model, *paths], registry)
 
     if not file_format.numbers_classes:
-        order = sorted(set(labels) - {""})
+        order = samples.classes
     elif classes is not None:
         order = given_order(classes, labels)
     elif loaded:
         order = extended_order([str(name) for name in loaded.classes], labels)
     else:
-        folders = [folder for folder, _ in inputs if folder]
-        order = extended_order(split_classes(folders, labels), labels)
-    header = Header(feature_names(job.descriptors), order, paths)
+        order = extended_order(split_classes(inputs, labels), labels)
+    header = Header(feature_names(describer.descriptors), order, paths)
     skipped: list[LeftOut] = []
 
-    with closing(stream_items(job, paths, runtime or Runtime())) as items:
+    with closing(stream_batches(describer, paths, runtime or Runtime())) as batches:
 
         def rows() -> Iterator[FeatureRow]:
-            for item, label in zip(items, respelled(labels, order), strict=True):
-                if item.error:
-                    skipped.append(skip(item))
-                else:
-                    values = np.concatenate([output.values for output in item.described])
-                    yield FeatureRow(item.name, label, values)
+            photos = zip(paths, respelled(labels, order), strict=True)
+            for batch in batches:
+                for row, values in enumerate(np.hstack(batch.values)):
+                    path, label = next(photos)
+                    if row in batch.errors:
+                        skipped.append(skip(path, batch.errors[row]))
+                    else:
+                        yield FeatureRow(path, label, values)
             if len(skipped) == len(paths):
                 raise UsageError(f"No image could be read, so {output} was not written.")
 
@@ -99,21 +102,21 @@ def extract(
     return Extraction(len(paths) - len(skipped), len(header.names), skipped)
 
 
-def _job(
+def _describer(
     specs: DescriptorSpecs | None,
     model: Model | None,
     max_side: int | None,
     registry: RegistryPath,
-) -> Job:
+) -> Describer:
     if model is None:
         chosen = choose_descriptors(specs or "", Registry(registry))
         require_fitted(chosen, "Make a model with it by `featfw train`, and give that as --model.")
-        return Job(chosen, check_max_side(DEFAULT_MAX_SIDE if max_side is None else max_side))
+        return Describer(chosen, check_max_side(DEFAULT_MAX_SIDE if max_side is None else max_side))
     if max_side not in (None, model.max_side):
         raise UsageError(f"The model's working size is {model.max_side}. Leave out --max-side.")
     if specs is None:
-        return model.job
+        return model.describer
     trained = {descriptor.spec: descriptor for descriptor in model.descriptors}
     chosen = tuple(trained.get(d.spec, d) for d in choose_descriptors(specs, Registry(registry)))
     require_fitted(chosen, f"The model has only {', '.join(trained)}.")
-    return Job(chosen, model.max_side)
+    return Describer(chosen, model.max_side)

@@ -1,13 +1,13 @@
 """`featfw predict`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
-from featfw.data.walk import expand_inputs
-from featfw.models.model import Model
-from featfw.models.prediction import Prediction, stream_predictions
-from featfw.models.storage import load_model
-from featfw.plugin.registry import RegistryPath
+from featfw.learning.model import Model
+from featfw.learning.model_file import load_model
+from featfw.learning.prediction import Prediction, stream_predictions
+from featfw.registry.lookup import RegistryPath
+from featfw.samples.folders.walk import Inputs, expand_inputs
 from featfw.support.interrupts import keeping_interrupts
 from featfw.support.runtime import Runtime
 
@@ -17,20 +17,24 @@ class Predictions(Iterator[Prediction]):
 
     def __init__(self, model: Model, paths: list[str], runtime: Runtime) -> None:
         self.paths, self.classes = paths, model.classes
-        self._stream = stream_predictions(model, paths, runtime)
+        self._batches = stream_predictions(model, paths, runtime)
+        self._ready: Iterator[Prediction] = iter(())
 
-    @keeping_interrupts()
     def __next__(self) -> Prediction:
-        return next(self._stream)
+        if (prediction := next(self._ready, None)) is None:
+            with keeping_interrupts():
+                self._ready = iter(next(self._batches))
+            return next(self._ready)
+        return prediction
 
     def close(self) -> None:
         """Stop the work that runs ahead."""
-        self._stream.close()
+        self._batches.close()
 
 
 @keeping_interrupts()
 def predict(
-    images: str | Path | Iterable[str | Path],
+    images: Inputs,
     model: str | Path | None = None,
     *,
     registry: RegistryPath = None,

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from featfw.commands.experiments import command_line, opened_dataset
-from featfw.evaluation.experiment import evaluate
+from featfw.evaluation.experiments import run_experiment
 from featfw.evaluation.results import Comparison, Result
 from featfw.images.degrade import Degradation
+from featfw.learning.pipeline import Pipeline
 from featfw.output.overwrites import protect_inputs
 from featfw.output.targets import HTML, check_output
-from featfw.plugin.pipeline import Pipeline
+from featfw.samples.source import DataSource
 from featfw.support.interrupts import keeping_interrupts
 from featfw.support.runtime import Runtime
 
@@ -38,12 +38,14 @@ def run(
     if report:
         check_output(report, HTML)
         protect_inputs([report], [data, test], pipeline.registry)
-    with opened_dataset(data, test, class_depth, runtime.seed) as dataset:
-        name = None if data is None else str(data)
-        (result,) = evaluate(dataset, name, [pipeline], degradation or Degradation(), runtime)
+    source = DataSource(data, test, class_depth)
+    with source.opened(runtime.seed) as samples:
+        (result,) = run_experiment(
+            samples, source, [pipeline], degradation or Degradation(), runtime
+        )
         if report:
             from featfw.output.report.page import write_report
 
-            command = command_line("run", result.setting, test, class_depth, pipeline.options())
+            command = result.setting.command("run", pipeline.choices)
             write_report(report, Comparison([result]), command)
     return result

@@ -3,18 +3,20 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from featfw.data.dataset import LeftOut, read_dataset
-from featfw.models.model import Model
-from featfw.models.storage import save_model
-from featfw.models.training import train_on_images
+from featfw.features.table import Features
+from featfw.learning.fit import fit
+from featfw.learning.model import Model
+from featfw.learning.model_file import save_model
+from featfw.learning.pipeline import Pipeline
 from featfw.output.overwrites import protect_inputs
 from featfw.output.targets import check_model_output
-from featfw.plugin.pipeline import Pipeline
+from featfw.samples.source import DataSource
+from featfw.samples.table import LeftOut
 from featfw.support.interrupts import keeping_interrupts
 from featfw.support.runtime import Runtime
 
 
-class Training(NamedTuple):
+class Saved(NamedTuple):
     """A saved model, and the files that took no part in it."""
 
     model: Model
@@ -29,18 +31,13 @@ def train(
     output: str | Path,
     class_depth: int | None = None,
     runtime: Runtime | None = None,
-) -> Training:
+) -> Saved:
     """Train on a folder per class, or on the `train/` of a split folder, and save the model."""
     check_model_output(output)
-    pipeline = pipeline or Pipeline.choose()
+    pipeline, runtime = pipeline or Pipeline.choose(), runtime or Runtime()
     protect_inputs([output], [data], pipeline.registry)
-    dataset = read_dataset(data, class_depth=class_depth, testing=False)
-    model, skipped = train_on_images(
-        pipeline,
-        dataset.train.paths,
-        dataset.classes,
-        dataset.train.labels,
-        runtime or Runtime(),
-    )
+    with DataSource(data, None, class_depth).opened(runtime.seed, testing=False) as samples:
+        features = Features(samples, pipeline.max_side, runtime)
+        model = fit(pipeline, samples, features).model
     save_model(model, output)
-    return Training(model, dataset.skipped + skipped)
+    return Saved(model, features.skipped)

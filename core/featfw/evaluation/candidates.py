@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from itertools import combinations as subsets_of
 
-from featfw.plugin.pipeline import DescriptorSpecs, Pipeline, choose_descriptors
-from featfw.plugin.registry import Registry, RegistryPath
-from featfw.plugin.specs import split_specs
+from featfw.learning.pipeline import Pipeline
+from featfw.registry.choosing import DescriptorSpecs, choose_descriptors
+from featfw.registry.lookup import Registry, RegistryPath
+from featfw.registry.specs import split_specs
 from featfw.support.errors import UsageError
 
 MAX_ROWS = 255

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from featfw.plugin.training_set import balanced_accuracy, class_weights
 from featfw.support.arrays import Array
+from featfw.support.balance import balanced_accuracy, class_weights
 
 _Z_95 = 1.959964
 

@@ -1,15 +1,15 @@
 """What `run` and `compare` return."""
 
-import shlex
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from featfw.data.dataset import LeftOut
 from featfw.evaluation.metrics import Scores, paired_p_value
 from featfw.images.degrade import Degradation
-from featfw.plugin.pipeline import Pipeline
-from featfw.support.arrays import Array
+from featfw.learning.pipeline import Pipeline
+from featfw.samples.source import DataSource
+from featfw.samples.table import LeftOut
+from featfw.support.command_line import command_line
 from featfw.support.text import valid_unicode
 
 SIGNIFICANCE = 0.05
@@ -20,12 +20,11 @@ class Setting:
     """What all the pipelines of one experiment share.
 
     Attributes:
-        data: The DATA argument, or None for the synthetic demo.
         test_paths: The test images, in the order of every result's scores.
         duplicates: Test files that were left out because training has the same bytes.
     """
 
-    data: str | None
+    source: DataSource
     classes: list[str]
     n_train: int
     test_paths: list[str]
@@ -33,6 +32,17 @@ class Setting:
     duplicates: list[LeftOut]
     seed: int
     degradation: Degradation
+
+    @property
+    def data(self) -> str | None:
+        """The DATA argument, or None for the synthetic demo."""
+        return None if self.source.data is None else str(self.source.data)
+
+    def command(self, name: str, options: dict[str, Any]) -> str:
+        """Return the command that repeats the experiment, given the options of its pipelines."""
+        damage = {name: value or None for name, value in vars(self.degradation).items()}
+        shared = {"test": self.source.test, **self.source.options, **damage, "seed": self.seed}
+        return command_line([name, self.data], options | shared)
 
 
 @dataclass(frozen=True)
@@ -43,6 +53,7 @@ class Result:
         test: The figures on the test images: `test.accuracy`, `test.confusion` and so on.
         degraded: The same on degraded test images, if any degradation was asked for.
         cv_accuracy: The cross-validated balanced accuracy on the training images.
+        cv: The out-of-fold probabilities that it comes from.
         chosen: For each classifier, the settings that cross-validation chose.
         ms_per_image: The descriptors' time on one decoded image on one core, never cached.
         seconds: The wall time of each stage. A comparison's rows share all but the last two.
@@ -55,8 +66,7 @@ class Result:
     test: Scores
     degraded: Scores | None
     cv_accuracy: float
-    cv_labels: Array
-    cv_predicted: Array
+    cv: Scores
     chosen: list[dict[str, Any]]
     ms_per_image: float
     seconds: dict[str, float]
@@ -101,10 +111,8 @@ class Comparison:
     @cached_property
     def p_values(self) -> list[float]:
         """For each row, the paired test of its cross-validated predictions against the first's."""
-        best = self.rows[0]
-        return [
-            paired_p_value(best.cv_labels, best.cv_predicted, r.cv_predicted) for r in self.rows
-        ]
+        best = self.rows[0].cv
+        return [paired_p_value(best.labels, best.predicted, row.cv.predicted) for row in self.rows]
 
     @property
     def ties(self) -> list[bool]:
@@ -114,19 +122,10 @@ class Comparison:
     @property
     def train_command(self) -> str:
         """The command that trains the first row's pipeline."""
-        best = self.rows[0]
-        seed = ["--seed", str(best.setting.seed)] if best.setting.seed else []
-        data = best.setting.data or "YOUR_FOLDER"
-        words = [
-            "featfw",
-            "train",
-            data,
-            *best.pipeline.options(),
-            *seed,
-            "--output",
-            "model.featfw",
-        ]
-        return valid_unicode(shlex.join(words))
+        setting, pipeline = self.rows[0].setting, self.rows[0].pipeline
+        last = {"seed": setting.seed or None, "output": "model.featfw"}
+        words = "train", setting.data or "YOUR_FOLDER"
+        return command_line(words, pipeline.choices | setting.source.options | last)
 
     def to_json(self) -> dict[str, Any]:
         """Return what `featfw compare --json` prints."""

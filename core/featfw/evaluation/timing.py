@@ -1,26 +1,17 @@
-"""The clocks of an experiment."""
+"""The time per image that results report."""
 
 import statistics
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
-from featfw.extraction.describe import checked_values
+from featfw.features.describe import checked_values
 from featfw.images.image import Image
-from featfw.plugin.interfaces import Descriptor
+from featfw.interfaces.kinds import Descriptor
 from featfw.support.threads import serial_blas
 
 TIMED_IMAGES = 15
 
 _ENOUGH_SECONDS = 0.3
-
-
-@contextmanager
-def stage(seconds: dict[str, float], name: str) -> Iterator[None]:
-    """Record the block's wall time under `name`."""
-    start = time.perf_counter()
-    yield
-    seconds[name] = time.perf_counter() - start
 
 
 def ms_per_image(descriptors: Sequence[Descriptor], images: Sequence[Image]) -> float:

@@ -9,7 +9,7 @@ import logging
 import shlex
 from collections.abc import Iterable, Sequence
 
-from featfw.data.folder_names import class_key
+from featfw.samples.folders.names import class_key
 from featfw.support.errors import UsageError, suggest
 
 log = logging.getLogger("featfw")

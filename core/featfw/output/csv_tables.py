@@ -15,7 +15,7 @@ from featfw.support.text import valid_unicode
 
 if TYPE_CHECKING:
     from featfw.evaluation.results import Comparison
-    from featfw.models.prediction import Prediction
+    from featfw.learning.prediction import Prediction
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*(?:[=@]|[+-](?!\d+\Z))")
 

@@ -8,10 +8,10 @@ from contextlib import suppress
 from itertools import chain, combinations
 from pathlib import Path
 
-from featfw.data.walk import find_images
-from featfw.plugin.hooks import Lazy
-from featfw.plugin.registry import Registry, RegistryPath
-from featfw.plugin.registry_file import built_in_path
+from featfw.registry.hooks import Lazy
+from featfw.registry.lookup import Registry, RegistryPath
+from featfw.registry.toml_file import built_in_path
+from featfw.samples.folders.walk import find_images
 from featfw.support.atomic import AnyPath, expand_home
 from featfw.support.errors import UsageError
 from featfw.support.streams import is_stream

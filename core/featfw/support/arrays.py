@@ -1,7 +1,27 @@
-"""The array type of every signature; shapes and element types are in the docstrings."""
+"""The array type of every signature, and two things that several layers do with arrays."""
 
 from typing import Any, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
+"""Shapes and element types are in the docstrings."""
+
+
+def squared_distances(left: Array, right: Array, right_norms: Array | None = None) -> Array:
+    """Return the squared distance from each row of `left` to each row of `right`.
+
+    Centre both on the same point first, or a large offset swamps float32's precision. Pass the
+    squared lengths of `right`'s rows if they are at hand.
+    """
+    distances = left @ right.T
+    distances *= -2
+    distances += np.einsum("ij,ij->i", left, left)[:, None]
+    distances += np.einsum("ij,ij->i", right, right) if right_norms is None else right_norms
+    return np.asarray(np.maximum(distances, 0, out=distances))
+
+
+def pieces(count: int, size: int) -> list[slice]:
+    """Cut `count` rows into slices of `size`. A fixed size makes rounding the same for any jobs."""
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]

@@ -1,10 +1,11 @@
 """The errors that featfw raises on purpose. Each message is one line that names the remedy."""
 
-import shlex
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
+
+from featfw.support.command_line import command_line
 
 
 class FeatfwError(Exception):
@@ -39,10 +40,9 @@ class AmbiguousFolderError(UsageError):
         sentences = [f"{self.data} can be understood in {len(self.readings)} ways."]
         place = next(i for i, word in enumerate(typed) if i and Path(word) == self.data)
         for meaning, data, test, depth in self.readings:
-            words = ["featfw", *typed[:place], str(data), *typed[place + 1 :]]
-            words += ["--test", str(test)] if test else []
-            words += ["--class-depth", str(depth)] if depth else []
-            sentences.append(f"{meaning}: `{shlex.join(words)}`.")
+            words = *typed[:place], data, *typed[place + 1 :]
+            command = command_line(words, {"test": test, "class_depth": depth})
+            sentences.append(f"{meaning}: `{command}`.")
         return " ".join(sentences)
 
 

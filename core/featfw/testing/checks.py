@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
-from featfw.plugin.base import Plugin
-from featfw.plugin.catalog import find_any
-from featfw.plugin.interfaces import INTERFACES, Classifier, Descriptor, Fusion, Scaler
-from featfw.plugin.registry import Registry, RegistryPath
-from featfw.plugin.specs import parse_spec
+from featfw.interfaces.kinds import INTERFACES, Classifier, Descriptor, Fusion, Scaler
+from featfw.interfaces.plugin import Plugin
+from featfw.registry.catalog import find_any
+from featfw.registry.lookup import Registry, RegistryPath
+from featfw.registry.specs import parse_spec
 from featfw.support.errors import UsageError
 from featfw.testing.descriptor_laws import descriptor_laws
 from featfw.testing.law import DEFAULT_EXAMPLES, Law

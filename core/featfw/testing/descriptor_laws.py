@@ -7,10 +7,10 @@ from functools import cached_property, partial
 import numpy as np
 from hypothesis import strategies as st
 
-from featfw.data.demo import draw_scenes
 from featfw.images.image import Image
-from featfw.plugin.interfaces import Descriptor
-from featfw.plugin.invariants import Invariant
+from featfw.interfaces.kinds import Descriptor
+from featfw.invariants import Invariant
+from featfw.samples.demo import draw_scenes
 from featfw.support.arrays import Array
 from featfw.testing import strategies
 from featfw.testing.law import (

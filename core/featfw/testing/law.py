@@ -10,7 +10,7 @@ import numpy as np
 from hypothesis import strategies as st
 from hypothesis.errors import Unsatisfiable
 
-from featfw.plugin.base import Plugin
+from featfw.interfaces.plugin import Plugin
 from featfw.support.arrays import Array
 from featfw.support.errors import one_line
 from featfw.support.kernels import bounds_checks

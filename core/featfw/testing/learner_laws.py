@@ -12,9 +12,9 @@ from typing import Any, Generic
 import numpy as np
 from hypothesis import strategies as st
 
-from featfw.plugin.blocks import Block
-from featfw.plugin.interfaces import Classifier, Fusion, Scaler
-from featfw.plugin.training_set import TrainingSet
+from featfw.interfaces.block import Block
+from featfw.interfaces.kinds import Classifier, Fusion, Scaler
+from featfw.interfaces.training_set import TrainingSet
 from featfw.support.arrays import Array
 from featfw.support.errors import UsageError
 from featfw.testing.law import (

@@ -9,7 +9,7 @@ import numpy as np
 from hypothesis.configuration import set_hypothesis_home_dir
 from PIL import Image as Pillow
 
-from featfw.plugin.registry import RegistryPath
+from featfw.registry.lookup import RegistryPath
 from featfw.support.arrays import Array
 from featfw.support.leftovers import scratch_folder
 from featfw.testing.checks import laws

@@ -1,1 +1,0 @@
-"""From folders to lists of labelled files."""

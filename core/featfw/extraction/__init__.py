@@ -1,1 +1,0 @@
-"""From images to descriptor blocks, on this machine's cores or on a cluster."""

@@ -1,0 +1,1 @@
+"""From photos to columns of values: through the cache, on threads, processes or a cluster."""

@@ -1,0 +1,48 @@
+"""Letting descriptors learn, such as a codebook, from a bounded sample of photos."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+
+import numpy as np
+
+from featfw.features.describer import Describer
+from featfw.images.decode import ImageLike, name_of
+from featfw.images.image import Image
+from featfw.interfaces.kinds import Descriptor
+from featfw.support.errors import UnreadableImageError, UsageError
+from featfw.support.runtime import Runtime
+from featfw.support.threads import ordered_map, serial_blas
+
+
+def shuffled_images(
+    describer: Describer, sources: Sequence[ImageLike], seed: int
+) -> Iterator[Image]:
+    """Decode the readable sources, one at a time, in a seeded random order."""
+    for position in np.random.default_rng(seed).permutation(len(sources)):
+        with suppress(UnreadableImageError):
+            yield describer.image(describer.read(sources[position], ""))
+
+
+def learn(describer: Describer, sources: Sequence[ImageLike], runtime: Runtime) -> None:
+    """Let each of the descriptors that learns do so."""
+    learners = [descriptor for descriptor in describer.descriptors if descriptor.learns]
+    if not learners:
+        return
+    describer.import_libraries()
+
+    def teach(descriptor: Descriptor) -> None:
+        images = shuffled_images(describer, sources, runtime.seed)
+        if (first := next(images, None)) is None:
+            name = (name_of(sources[0]) if sources else "") or "image 0"
+            raise UsageError(f"None of the training images can be read, such as {name}.")
+        with descriptor.blamed("to learn from the training images"):
+            sample = islice(chain([first], images), descriptor.training_images)
+            descriptor.learn(sample, runtime.seed)
+        if not descriptor.fitted:
+            raise descriptor.fault("did not set all of its learned() fields in learn().")
+
+    label = f"Learning {', '.join(descriptor.name for descriptor in learners)}"
+    with serial_blas, runtime.progress(label, len(learners)) as advance:
+        for _ in ordered_map(teach, learners, runtime.threads):
+            advance(1)

@@ -1,0 +1,124 @@
+"""The work done for each photo, which is the same on a thread, in a process and on a cluster."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from numbers import Integral
+from typing import NamedTuple
+
+import numpy as np
+
+from featfw.features.batch import Batch, Column
+from featfw.features.describe import checked_values
+from featfw.features.keys import plugin_key
+from featfw.images.decode import ImageLike, decode, is_encoded, load_pixels, read_encoded
+from featfw.images.degrade import Degradation
+from featfw.images.image import Image, with_remarks
+from featfw.interfaces.kinds import Descriptor
+from featfw.support.arrays import Array
+from featfw.support.errors import UnreadableImageError, UsageError
+from featfw.support.kernels import start_numba
+
+
+class Photo(NamedTuple):
+    """A photo that has been read but not decoded.
+
+    Attributes:
+        name: Its path, or its position in words.
+        content: A file's bytes, or pixels at the working size.
+        digest: A digest of the content, if one was asked for.
+        is_file: Whether the name is a path from which the content can be read again.
+        wanted: The positions of the descriptors that have yet to see it.
+    """
+
+    name: str
+    content: bytes | Array
+    digest: bytes = b""
+    is_file: bool = False
+    wanted: Sequence[int] = ()
+
+
+@dataclass(frozen=True)
+class Describer:
+    """Everything that decides a photo's features, apart from the photo."""
+
+    descriptors: tuple[Descriptor, ...]
+    max_side: int
+    degradation: Degradation = field(default_factory=Degradation)
+    seed: int = 0
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        """The column that each descriptor fills."""
+        return [Column(descriptor.length) for descriptor in self.descriptors]
+
+    @cached_property
+    def keys(self) -> list[bytes]:
+        """For each descriptor, a digest of all that its values depend on."""
+        damage = self.degradation and (
+            self.degradation,
+            self.degradation.import_library(),
+            self.seed,
+        )
+        return [plugin_key(d, (self.max_side, damage)) for d in self.descriptors]
+
+    def import_libraries(self) -> None:
+        """Make every heavy import now, so that none runs beside working threads."""
+        for descriptor in self.descriptors:
+            descriptor.import_libraries()
+        self.degradation.import_library()
+        start_numba()
+
+    def read(self, source: ImageLike, name: str, *, digest: bool = False) -> Photo:
+        """Fetch a photo's content, or raise `UnreadableImageError` with the reason."""
+        content: bytes | Array
+        if is_encoded(source):
+            content = read_encoded(source)
+        else:
+            content = np.ascontiguousarray(load_pixels(source, self.max_side))
+        is_file = isinstance(source, str | os.PathLike)
+        return Photo(name, content, _digest(content) if digest else b"", is_file)
+
+    def image(self, photo: Photo) -> Image:
+        """Decode and degrade a photo, or raise `UnreadableImageError` with the reason."""
+        content = photo.content
+        pixels = decode(content, self.max_side) if isinstance(content, bytes) else content
+        if self.degradation:
+            random = np.random.default_rng([self.seed, *(photo.digest or _digest(content))])
+            pixels = self.degradation.apply(pixels, random)
+        return Image(pixels)
+
+    def describe(self, photos: Sequence[Photo]) -> Batch:
+        """Return the values that the photos are wanted for."""
+        batch = Batch.empty(len(photos), self.columns)
+        for row, photo in enumerate(photos):
+            batch.digests[row] = photo.digest
+            try:
+                image = self.image(photo)
+            except UnreadableImageError as error:
+                batch.errors[row] = str(error)
+                continue
+            for column in photo.wanted:
+                descriptor = self.descriptors[column]
+                values, remarks = with_remarks(checked_values, descriptor, image, photo.name)
+                batch.values[column][row], batch.filled[row, column] = values, True
+                if remarks:
+                    batch.remarks[row, column] = remarks
+        return batch
+
+
+def _digest(content: bytes | Array) -> bytes:
+    if isinstance(content, bytes):
+        return hashlib.sha256(content).digest()
+    digest = hashlib.sha256(repr(content.shape).encode())
+    digest.update(content.data)
+    return digest.digest()
+
+
+def check_max_side(max_side: int) -> int:
+    """Return a valid working size."""
+    if not isinstance(max_side, Integral) or int(max_side) < 0:
+        raise UsageError(f"max side must be a number of pixels, or 0 for all; not {max_side!r}.")
+    return int(max_side)

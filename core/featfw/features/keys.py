@@ -1,0 +1,112 @@
+"""Digests that change whenever a plugin's results could."""
+
+import ast
+import hashlib
+import secrets
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from functools import cache
+from importlib.metadata import version
+from importlib.util import resolve_name
+from pathlib import Path
+from types import ModuleType
+
+from featfw.interfaces.kinds import Descriptor
+from featfw.interfaces.plugin import Plugin
+
+_CODE_SUFFIXES = (".py", ".json", ".npy", ".npz", ".so", ".pyd")
+_SHARED_LIBRARIES = ("numpy", "numba", "pillow", "pillow-heif", "tifffile")
+_INSTALLED = {"site-packages", "dist-packages"}
+
+
+def plugin_key(plugin: Plugin, settings: object = None) -> bytes:
+    """Digest a plugin's code, libraries, version, parameters and state, and `settings`."""
+    kind = type(plugin)
+    imported = plugin.import_libraries() if isinstance(plugin, Descriptor) else ()
+    libraries = _editions(map(_package_of, imported), kind.defined_at)
+    code = _code_digest(kind), _shared_versions(), libraries
+    facts = kind.__qualname__, plugin.version, plugin.arguments, plugin.identity()
+    digest = hashlib.sha256(repr((code, facts, settings)).encode())
+    for name, array in plugin.get_state().items():
+        digest.update(repr((name, array.dtype.str, array.shape)).encode())
+        digest.update(array.tobytes())
+    return digest.digest()
+
+
+@cache
+def _shared_versions() -> list[str]:
+    return [version(name) for name in _SHARED_LIBRARIES]
+
+
+@cache
+def _code_digest(plugin: type[Plugin]) -> list[str]:
+    """Digest the packages that define the class and its bases, and those that they import."""
+    modules = {base.__module__ for base in plugin.__mro__}
+    own = {_package_of(module) for module in modules} - sys.stdlib_module_names
+    sources = [_source_digest(package, plugin.defined_at) for package in sorted(own)]
+    imported = _imported_packages(modules, own - {"featfw"}) - own
+    return sources + _editions(imported, plugin.defined_at)
+
+
+def _imported_packages(modules: set[str], own: set[str]) -> set[str]:
+    """Return what these modules import, also through other modules of their `own` packages."""
+    seen, waiting = set(), list(modules)
+    while waiting:
+        name = waiting.pop()
+        if name not in seen and name in sys.modules:
+            seen.add(name)
+            if _package_of(name) in own:
+                waiting += _top_level_imports(sys.modules[name])
+    return {_package_of(name) for name in seen}
+
+
+def _top_level_imports(module: ModuleType) -> Iterator[str]:
+    """Yield names that may be modules. An imported constant shows no sign of where it is from."""
+    file = Path(getattr(module, "__file__", None) or "")
+    if file.suffix != ".py" or not file.is_file():
+        return
+    for statement in ast.parse(file.read_bytes()).body:
+        if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+            continue
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and (module.__package__ or not node.level):
+                source = resolve_name("." * node.level + (node.module or ""), module.__package__)
+                yield from (source, *(f"{source}.{alias.name}" for alias in node.names))
+
+
+def _editions(packages: Iterable[str], imported_by: float) -> list[str]:
+    """Return each package's version; or a digest of its source, if that can change without one."""
+    editions = []
+    for package in sorted(set(packages) - sys.stdlib_module_names):
+        module = sys.modules[package]
+        installed = _INSTALLED & set(Path(getattr(module, "__file__", None) or "").parts)
+        number = getattr(module, "__version__", None) if installed else None
+        editions.append(f"{package} {number or _source_digest(package, imported_by)}")
+    return editions
+
+
+def _source_digest(package: str, imported_by: float) -> str:
+    files = _source_files(sys.modules.get(package))
+    times = [file.stat().st_mtime for file in files]
+    if not files or any(imported_by < changed <= time.time() for changed in times):
+        # Typed into a notebook, or edited since it was imported: no file shows what runs.
+        return secrets.token_hex()
+    return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()
+
+
+def _package_of(module: str) -> str:
+    return module.partition(".")[0]
+
+
+def _source_files(module: ModuleType | None) -> list[Path]:
+    """Return a package's code and tables; for a lone module, the Python files beside it."""
+    if folders := getattr(module, "__path__", None):
+        files = [f for d in folders for f in Path(d).rglob("*") if f.suffix in _CODE_SUFFIXES]
+    elif (file := getattr(module, "__file__", None)) and Path(file).is_file():
+        files = [Path(file), *Path(file).parent.glob("*.py")]
+    else:
+        files = []
+    return sorted(file for file in files if file.is_file())

@@ -1,0 +1,160 @@
+"""The four kinds of plugin, in the order that data passes through them."""
+
+from __future__ import annotations
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from featfw.interfaces.plugin import Plugin
+from featfw.support.arrays import Array
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from featfw.images.image import Image
+    from featfw.interfaces.block import Block
+    from featfw.interfaces.training_set import TrainingSet
+    from featfw.invariants import Invariant
+
+
+class Descriptor(Plugin):
+    """Turns an image into a vector of fixed length. Several threads call one instance."""
+
+    kind = "descriptor"
+    training_images: ClassVar[int] = 256
+    """The most images that `learn` is given."""
+
+    @abstractmethod
+    def names(self) -> Sequence[str]:
+        """Return one distinct name for each value."""
+
+    @abstractmethod
+    def describe(self, image: Image) -> ArrayLike:
+        """Return the finite values of an image of any size from 1×1 up."""
+
+    def learn(self, images: Iterable[Image], seed: int) -> None:
+        """Set the `learned` fields from one pass over a random sample of the training images."""
+
+    @property
+    def invariants(self) -> Sequence[Invariant]:
+        """The changes to an image that leave its values alone; a class attribute will do."""
+        return ()
+
+    @property
+    def value_range(self) -> tuple[float, float]:
+        """The least and the greatest possible value; a class attribute will do."""
+        return -math.inf, math.inf
+
+    @property
+    def libraries(self) -> Sequence[str]:
+        """The modules that it imports only inside its methods; a class attribute will do."""
+        return ()
+
+    def import_libraries(self) -> Sequence[str]:
+        """Import `libraries`, and return their names.
+
+        featfw does this before it starts threads. Large libraries change the process's environment
+        while they are imported, which can crash a decoder that is reading it.
+        """
+        with self.blamed("to import its libraries"):
+            return [import_module(name).__name__ for name in self.libraries]
+
+    @cached_property
+    def length(self) -> int:
+        """The number of values."""
+        return len(self.names())
+
+
+class Scaler(Plugin):
+    """Rescales the features of one descriptor, each row on its own."""
+
+    kind = "scaler"
+
+    def fit(self, features: Array) -> None:
+        """Set the `learned` fields from the training features, one row an image."""
+
+    @abstractmethod
+    def transform(self, features: Array) -> Array:
+        """Return finite values of the same shape, leaving `features` as it is."""
+
+
+class Fusion(Plugin):
+    """Combines descriptor blocks before the classifier (`fuse`), after it (`merge`), or both."""
+
+    kind = "fusion"
+
+    def check(self, descriptors: Sequence[str]) -> None:
+        """Raise `UsageError` if the parameters do not suit the descriptors with these specs."""
+
+    def fit(self, blocks: Sequence[Block]) -> None:
+        """Learn what `fuse` needs from the scaled training blocks."""
+
+    @abstractmethod
+    def fuse(self, blocks: Sequence[Block]) -> Sequence[Block]:
+        """Return one block for each classifier to be trained."""
+
+    def fit_merge(self, scores: Sequence[Array], labels: Array) -> None:
+        """Learn what `merge` needs from each classifier's cross-validated scores."""
+
+    def merge(self, scores: Sequence[Array]) -> Array:
+        """Combine the classifiers' scores; by default, into their mean."""
+        return np.asarray(np.mean(scores, axis=0))
+
+
+class Classifier(Plugin):
+    """Scores each class for each row of features. The highest score is the label."""
+
+    kind = "classifier"
+    uses_weights: ClassVar[bool] = False
+    """Whether it trains with `data.weights()`. If not, it is refused a user's sample weights."""
+    warning = ""
+    """What the user should know about the last fit, as words that follow the classifier's name."""
+
+    @abstractmethod
+    def fit(self, data: TrainingSet) -> None:
+        """Set the `learned` fields from all of `data`."""
+
+    @abstractmethod
+    def scores(self, features: Array) -> Array:
+        """Return finite scores, one row an image and one column a class."""
+
+    def tune(self, data: TrainingSet) -> Array:
+        """Choose the settings for `fit`, and return cross-validated scores for `data.tuning_rows`.
+
+        The default has nothing to choose, and fits a clone on each fold.
+        """
+        rows = data.tuning_rows
+        scores = np.empty((len(rows), data.n_classes))
+        for kept, held_out in data.splits():
+            twin = self.clone()
+            twin.fit(data.subset(rows[kept]))
+            scores[held_out] = twin.scores(data.block.take(rows[held_out]))
+        return scores
+
+    def tune_and_fit(self, data: TrainingSet) -> Array:
+        """Do both, and return what `tune` does. featfw trains through this method.
+
+        Override it to pass the chosen settings on as a value, so that none outlives its data.
+        """
+        scores = self.tune(data)
+        self.fit(data)
+        return scores
+
+    def chosen(self) -> dict[str, Any]:
+        """Return the numbers that `tune` chose, by name, for the results."""
+        return {}
+
+    def predict(self, features: Array) -> Array:
+        """Return the index of each row's highest score. A model calibrates the scores first."""
+        return np.asarray(self.scores(features).argmax(axis=1))
+
+
+INTERFACES: dict[str, type[Plugin]] = {
+    interface.kind: interface for interface in (Descriptor, Scaler, Fusion, Classifier)
+}

@@ -1,0 +1,195 @@
+"""The base of every plugin: typed fields for parameters, plain arrays for what it learns."""
+
+import dataclasses
+import time
+from abc import ABC
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, ClassVar, Literal, Self, TypeVar, dataclass_transform, get_type_hints
+
+import numpy as np
+
+from featfw.interfaces.parameters import Parameter
+from featfw.support.arrays import Array
+from featfw.support.errors import FeatfwError, PluginError, UsageError, one_line
+
+Value = TypeVar("Value")
+
+_RESERVED = ("name", "recipe", "spec", "arguments", "length", "names", "kind", "identity")
+
+
+def param(
+    default: Value, help: str = "", *, minimum: float | None = None, maximum: float | None = None
+) -> Value:
+    """Declare a parameter with help text and inclusive limits. A plain default works too."""
+    metadata = {"help": help, "minimum": minimum, "maximum": maximum}
+    return dataclasses.field(default=default, metadata=metadata)
+
+
+def learned(*shape: int | str, init: Literal[False] = False) -> Any:
+    """Declare an array that the plugin learns and that a model file keeps.
+
+    If `shape` is given, a restored array must have it. A size is a number, the name of one of the
+    plugin's attributes, or any other name, which stands for the same size wherever it is used.
+    A model knows the sizes `n_features` and `n_classes`.
+    """
+    return dataclasses.field(init=init, repr=False, metadata={"shape": shape})
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(learned,))
+class _Fields(ABC):
+    """Makes every subclass a dataclass."""
+
+    defined_at: ClassVar[float]
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        dataclasses.dataclass(kw_only=True, eq=False)(cls)
+        cls.defined_at = time.time()
+
+
+class Plugin(_Fields):
+    """What descriptors, scalers, fusions and classifiers have in common."""
+
+    kind: ClassVar[str]
+    version: ClassVar[int | str] = 1
+    """Change this when the same input and state give other values; older models are refused."""
+    source: ClassVar[str] = ""
+    """The paper or standard that the plugin follows."""
+
+    def __post_init__(self) -> None:
+        self.name = type(self).__name__
+        self.recipe: Callable[[str], Plugin] | None = None
+        for parameter in self.parameters().values():
+            value = getattr(self, parameter.name)
+            setattr(self, parameter.name, convert(self.name, parameter, value))
+
+    @classmethod
+    def parameters(cls) -> Mapping[str, Parameter]:
+        """Return the parameters by name."""
+        return _parameters(cls)
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """The value of every parameter."""
+        return {name: getattr(self, name) for name in self.parameters()}
+
+    @property
+    def spec(self) -> str:
+        """The shortest spec that chooses this plugin with these parameters."""
+        changed = (
+            f":{name}={self.parameters()[name].spell(value)}"
+            for name, value in self.arguments.items()
+            if value != self.parameters()[name].default
+        )
+        return self.name + "".join(changed)
+
+    @property
+    def learns(self) -> bool:
+        """Whether the plugin has `learned` fields."""
+        return bool(_learned_shapes(type(self)))
+
+    @property
+    def fitted(self) -> bool:
+        """Whether every `learned` field is set."""
+        return vars(self).keys() >= _learned_shapes(type(self)).keys()
+
+    def identity(self) -> str:
+        """Return a digest of anything outside code and state that results depend on, like weights.
+
+        It is part of cache keys and is checked when a model is loaded.
+        """
+        return ""
+
+    def get_state(self) -> dict[str, Array]:
+        """Return what the plugin has learned."""
+        return {name: np.asarray(getattr(self, name)) for name in _learned_shapes(type(self))}
+
+    def set_state(self, state: Mapping[str, Array]) -> None:
+        """Take back the result of `get_state`."""
+        shapes = _learned_shapes(type(self))
+        if set(state) != set(shapes):
+            raise ValueError(f"expected the arrays {sorted(shapes)}, found {sorted(state)}")
+        for name in shapes:
+            setattr(self, name, state[name])
+        self.check_shapes()
+
+    def check_shapes(self, **known: int) -> None:
+        """Raise `ValueError` unless each learned array has its declared shape."""
+        for name, sizes in _learned_shapes(type(self)).items():
+            found = np.shape(getattr(self, name))
+            for size, length in zip(sizes, found, strict=False):
+                if isinstance(size, str):
+                    known.setdefault(size, getattr(self, size, length))
+            shape = tuple(
+                known.get(size, size) if isinstance(size, str) else size for size in sizes
+            )
+            if shape and found != shape:
+                raise ValueError(
+                    f"{name} of {self.name} should have the shape {shape}, not {found}"
+                )
+
+    def clone(self) -> Self:
+        """Return the same plugin with the same parameters and nothing learned."""
+        twin = dataclasses.replace(self)
+        twin.name, twin.recipe = self.name, self.recipe
+        return twin
+
+    def fault(self, problem: str) -> PluginError:
+        """Return the error that reports a breach of this plugin's contract."""
+        return PluginError(f"The {self.kind} '{self.spec}' {problem}")
+
+    @contextmanager
+    def blamed(self, doing: str) -> Iterator[None]:
+        """Report whatever the block raises as this plugin's fault."""
+        try:
+            yield
+        except (FeatfwError, MemoryError):
+            raise
+        except Exception as error:
+            raise self.fault(f"failed {doing}: {one_line(error)}") from error
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        # By name, because another process cannot import a class that came from a registry file.
+        if self.recipe is None:
+            return super().__reduce_ex__(protocol)
+        return self.recipe, (self.spec,), vars(self)
+
+
+def choice_of(plugin: Plugin) -> Hashable:
+    """Return what a plugin shares with its clones, and with no other."""
+    return type(plugin), plugin.spec
+
+
+def convert(plugin: str, parameter: Parameter, value: Any) -> Any:
+    """Return the checked value of a parameter, or raise an error that says what is accepted."""
+    try:
+        return parameter.convert(value)
+    except ValueError:
+        raise UsageError(
+            f"{plugin}: {parameter.name} must be {parameter.accepts}, not {value!r}."
+        ) from None
+
+
+@cache
+def _parameters(plugin: type) -> dict[str, Parameter]:
+    hints = get_type_hints(plugin)
+    parameters = {}
+    for field in dataclasses.fields(plugin):
+        if not field.init:
+            continue
+        if field.default is dataclasses.MISSING:
+            raise TypeError(f"the field '{field.name}' needs a default value, or learned()")
+        if field.name in _RESERVED:
+            raise TypeError(f"a parameter cannot be called '{field.name}'")
+        parameter = Parameter(field.name, hints[field.name], field.default, **field.metadata)
+        if parameter.accepts:  # Raises for a type that a spec cannot spell.
+            parameters[field.name] = parameter
+    return parameters
+
+
+@cache
+def _learned_shapes(plugin: type) -> dict[str, tuple[int | str, ...]]:
+    fields = dataclasses.fields(plugin)
+    return {field.name: field.metadata["shape"] for field in fields if "shape" in field.metadata}

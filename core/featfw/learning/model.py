@@ -1,0 +1,122 @@
+"""A trained pipeline."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from featfw.features.describer import Describer
+from featfw.features.keys import plugin_key
+from featfw.interfaces.block import Block
+from featfw.interfaces.kinds import Classifier, Descriptor, Fusion, Scaler
+from featfw.interfaces.plugin import Plugin
+from featfw.learning.calibration import Calibration
+from featfw.support.arrays import Array, pieces
+from featfw.support.threads import ordered_map, serial_blas
+
+# A matrix product's rounding depends on its number of rows. So exactly this many are always scored
+# at once, and a photo's answer does not depend on the threads or on the photos beside it.
+_SCORED_ROWS = 32
+_MOST_THREADS = 16
+
+
+@dataclass(frozen=True)
+class Model:
+    """Everything that turns an image into class probabilities.
+
+    Attributes:
+        classifiers: One for each block that the fusion returns.
+        cv_accuracy: The cross-validated balanced accuracy on the training images.
+        is_from_file: Whether it was loaded, so that its plugins hold nothing but learned fields.
+    """
+
+    descriptors: tuple[Descriptor, ...]
+    scalers: tuple[Scaler, ...]
+    fusion: Fusion
+    classifiers: tuple[Classifier, ...]
+    max_side: int
+    classes: list[Any]
+    calibration: Calibration
+    cv_accuracy: float
+    n_train: int
+    is_from_file: bool = False
+
+    @cached_property
+    def describer(self) -> Describer:
+        """What this model's features come from."""
+        return Describer(self.descriptors, self.max_side)
+
+    @property
+    def dimensions(self) -> int:
+        """The number of features."""
+        return sum(descriptor.length for descriptor in self.descriptors)
+
+    @property
+    def chosen(self) -> list[dict[str, Any]]:
+        """What each classifier chose by cross-validation."""
+        return [classifier.chosen() for classifier in self.classifiers]
+
+    def key(self) -> bytes:
+        """Return a digest of all that the probabilities depend on."""
+        plugins = map(plugin_key, (*self.scalers, self.fusion, *self.classifiers))
+        calibration = np.append(self.calibration.offsets, self.calibration.sharpness)
+        return hashlib.sha256(
+            b"".join([*self.describer.keys, *plugins, calibration.tobytes()])
+        ).digest()
+
+    def probabilities(self, blocks: Sequence[Block], jobs: int = 1) -> Array:
+        """Return each class's probability, from a block of raw features for each descriptor."""
+
+        def score(piece: slice) -> Array:
+            rows = np.resize(np.arange(piece.start, piece.stop), _SCORED_ROWS)
+            scores = self._scores([block.take(rows) for block in blocks])
+            return self.calibration.probabilities(scores)[: piece.stop - piece.start]
+
+        with serial_blas:
+            work = pieces(len(blocks[0]), _SCORED_ROWS)
+            found = list(ordered_map(score, work, min(jobs, _MOST_THREADS)))
+        return np.concatenate([np.empty((0, len(self.classes))), *found])
+
+    def _scores(self, blocks: Sequence[Array]) -> Array:
+        scaled = [Block(scale(s, block)) for s, block in zip(self.scalers, blocks, strict=True)]
+        with self.fusion.blamed("to fuse the features"):
+            fused = [block.values for block in self.fusion.fuse(scaled)]
+        return merged_scores(self.fusion, self.classifiers, fused, len(self.classes))
+
+
+def merged_scores(
+    fusion: Fusion, classifiers: Sequence[Classifier], fused: Sequence[Array], n_classes: int
+) -> Array:
+    """Let each classifier score its own fused features, and merge the scores."""
+    scores, shape = [], (len(fused[0]), n_classes)
+    for classifier, features in zip(classifiers, fused, strict=True):
+        with classifier.blamed("to score the features"):
+            scores.append(checked(classifier, classifier.scores(features), shape))
+    with fusion.blamed("to merge the scores"):
+        return checked(fusion, fusion.merge(scores), shape).astype(np.float64)
+
+
+def scale(scaler: Scaler, features: Array) -> Array:
+    """Apply a fitted scaler."""
+    with scaler.blamed("to scale the features"):
+        return checked(scaler, scaler.transform(read_only(features)), features.shape)
+
+
+def read_only(features: Array) -> Array:
+    """Return a view that a plugin cannot write through."""
+    protected = features.view()
+    protected.flags.writeable = False
+    return protected
+
+
+def checked(plugin: Plugin, result: Array, shape: tuple[int, ...]) -> Array:
+    """Return a plugin's matrix if it is finite and has this shape."""
+    result = np.asarray(result)
+    if result.shape != shape:
+        raise plugin.fault(f"returned the shape {result.shape} in place of {shape}.")
+    if not np.isfinite(result).all():
+        raise plugin.fault("returned a value that is not finite.")
+    return result

@@ -1,1 +1,0 @@
-"""From descriptor blocks to labels and probabilities, and the file that keeps a model."""

@@ -1,1 +1,0 @@
-"""What a plugin is, and how one is found and chosen."""

@@ -1,0 +1,1 @@
+"""How plugins and presets are offered, found and chosen by name."""

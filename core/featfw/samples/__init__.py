@@ -1,0 +1,1 @@
+"""From folders and lists to a table of photos, and its splits and folds."""
