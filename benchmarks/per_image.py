@@ -9,7 +9,7 @@ from skimage.feature import local_binary_pattern
 from threadpoolctl import threadpool_limits
 
 import featfw
-from featfw_plugins.maths.sift import dense_sift
+from featfw_plugins.descriptors.local.sift import dense_sift
 from measure import best_times, print_target, sample_files, standard_jpegs
 
 # What the C++ library mpeg7fex takes, in decodes, and its conversion of the pixels before that.

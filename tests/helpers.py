@@ -16,7 +16,7 @@ from featfw.registry.lookup import Registry
 from featfw.samples.demo import draw_scenes
 from featfw.samples.splits import assign_folds
 from featfw.samples.table import Samples
-from featfw_plugins.maths.channels import advance_row, channel_sources
+from featfw_plugins.descriptors.covariance.channels import advance_row, channel_sources
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"

@@ -1,1 +1,1 @@
-"""One module for each descriptor."""
+"""One folder for each family of descriptors, which also holds its helpers and base classes."""

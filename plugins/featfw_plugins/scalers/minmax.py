@@ -3,7 +3,7 @@
 import numpy as np
 
 from featfw import Array
-from featfw_plugins.maths.affine import AffineScaler
+from featfw_plugins.scalers.affine import AffineScaler
 
 
 class MinMax(AffineScaler):

@@ -1,7 +1,7 @@
 """Zero mean and unit variance."""
 
 from featfw import Array
-from featfw_plugins.maths.affine import AffineScaler
+from featfw_plugins.scalers.affine import AffineScaler
 
 
 class ZScore(AffineScaler):

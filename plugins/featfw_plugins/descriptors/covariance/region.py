@@ -1,0 +1,107 @@
+"""The mean and covariance of the pixel channels over a region: the base of two descriptors."""
+
+from typing import Literal
+
+import numpy as np
+
+from featfw import Array, Descriptor, Image, kernel, param
+from featfw_plugins.descriptors.covariance.channels import (
+    CHANNELS,
+    Sources,
+    advance_row,
+    channel_sources,
+)
+from featfw_plugins.descriptors.covariance.foreground import LEAST_SHARE, foreground
+
+RIDGE = 1e-6
+
+_CHANNELS = len(CHANNELS)
+
+
+class RegionCovariance(Descriptor):
+    """The parameters and statistics that `sigma` and `covariance` share."""
+
+    region: Literal["whole", "foreground"] = param("whole", "All pixels, or GrabCut's foreground")
+    color: Literal["invariant", "paper"] = param(
+        "invariant", "The ratio O1/O3, or O1/O2 as printed"
+    )
+    size: Literal[128, 256] = param(256, "The side that the image is resized to")
+
+    source = "Li, Tan, Wu and Yu: Scene classification algorithm based on covariance descriptor"
+
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        return ("cv2",) if self.region == "foreground" else ()
+
+    def statistics(self, image: Image, channels: int) -> tuple[Array, Array, Array]:
+        """Return the first channels' mean, and the eigenvalues and eigenvectors of Σ + RIDGE·I."""
+        masked = self.region == "foreground"
+        if masked and image.view(foreground, self.size) is None:
+            image.remark(f"used the whole image, as the foreground was under {LEAST_SHARE:.0%}")
+        mean, covariance = image.view(_statistics, self.size, self.color == "paper", masked)
+        values, vectors = np.linalg.eigh(covariance[:channels, :channels])
+        return mean[:channels], np.maximum(values, 0) + RIDGE, vectors
+
+
+def _statistics(image: Image, side: int, as_printed: bool, masked: bool) -> tuple[Array, Array]:
+    mask = image.view(foreground, side) if masked else None
+    return mean_and_covariance(channel_sources(image, side, as_printed), mask)
+
+
+def mean_and_covariance(sources: Sources, mask: Array | None = None) -> tuple[Array, Array]:
+    """Return the mean and sample covariance of the channels, over a mask or over every pixel.
+
+    Each row is summed in float32 about its own mean, and the rows are combined in float64, so
+    nothing cancels even if a channel is constant.
+    """
+    if mask is None:
+        mask = np.ones(sources.grey.shape, bool)
+        mask.flags.writeable = False
+    counts, means, scatter = _row_statistics(sources, mask)
+    mean = counts @ means / counts.sum()
+    offsets = means - mean
+    scatter = np.triu(scatter) + np.triu(scatter, 1).T + (offsets.T * counts) @ offsets
+    return mean, scatter / (counts.sum() - 1)
+
+
+@kernel(fastmath=True)
+def _row_statistics(sources: Sources, mask: Array) -> tuple[Array, Array, Array]:
+    (rows, columns), channels = mask.shape, _CHANNELS
+    row = np.empty((channels, columns), np.float32)
+    counts, means = np.zeros(rows), np.zeros((rows, channels))
+    scatter = np.zeros((channels, channels))
+    centred = np.empty((channels, columns), np.float32)
+    inside = np.empty(columns, np.float32)
+    for y in range(rows):
+        advance_row(sources, y, row)
+        count = np.float32(0)
+        for x in range(columns):
+            inside[x] = mask[y, x]
+            count += inside[x]
+        if count == 0:
+            continue
+        counts[y] = count
+        for channel in range(channels):
+            values, out = row[channel], centred[channel]
+            mean = np.float32(0)
+            for x in range(columns):
+                mean += values[x] * inside[x]
+            mean /= count
+            means[y, channel] = mean
+            for x in range(columns):
+                out[x] = (values[x] - mean) * inside[x]
+        for i in range(0, channels, 2):  # Two by two, so that each load serves two products.
+            a, b = centred[i], centred[i + 1]
+            for j in range(i, channels, 2):
+                c, d = centred[j], centred[j + 1]
+                ac = ad = bc = bd = np.float32(0)
+                for x in range(columns):
+                    ac += a[x] * c[x]
+                    ad += a[x] * d[x]
+                    bc += b[x] * c[x]
+                    bd += b[x] * d[x]
+                scatter[i, j] += ac
+                scatter[i, j + 1] += ad
+                scatter[i + 1, j] += bc
+                scatter[i + 1, j + 1] += bd
+    return counts, means, scatter

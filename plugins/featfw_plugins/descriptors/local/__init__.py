@@ -1,0 +1,1 @@
+"""Descriptors that sum up many small patches against a codebook or mixture that they learn."""

@@ -1,0 +1,38 @@
+"""Spatial pyramid matching."""
+
+import numpy as np
+
+from featfw import Array, Image
+from featfw_plugins.descriptors.local.codebook import SIDE, VisualWords
+from featfw_plugins.descriptors.local.patches import patch_centres
+
+LEVELS = ((1, 1 / 4), (2, 1 / 4), (4, 1 / 2))  # Cells along a side, and weight.
+
+
+class SpatialPyramid(VisualWords):
+    """Count visual words in 1×1, 2×2 and 4×4 cells, weighted for the intersection kernel.
+
+    The patches are RootSIFT, at 256×256.
+    """
+
+    source = "Lazebnik, Schmid and Ponce 2006"
+
+    def names(self) -> list[str]:
+        return [
+            f"grid{grid}_r{row}c{column}_word{word}"
+            for grid, _ in LEVELS
+            for row, column, word in np.ndindex(grid, grid, self.words)
+        ]
+
+    def describe(self, image: Image) -> Array:
+        return pyramid(self.nearest_words(image), patch_centres(SIDE, self.stride), self.words)
+
+
+def pyramid(words: Array, centres: Array, vocabulary: int) -> Array:
+    """Return the weighted histograms, which sum to 1, of words at (x, y) centres within 0…1."""
+    levels = []
+    for grid, weight in LEVELS:
+        column, row = (centres * grid).astype(np.intp).T
+        bins = (row * grid + column) * vocabulary + words
+        levels.append(np.bincount(bins, minlength=grid * grid * vocabulary) * (weight / len(words)))
+    return np.concatenate(levels)

@@ -1,0 +1,175 @@
+"""MPEG-7 colour structure: how often each colour appears in a sliding 8×8 window."""
+
+import math
+from functools import cache
+from typing import Any, Literal
+
+import numpy as np
+
+from featfw import Array, Descriptor, Image, invariants, kernel, param
+from featfw_plugins.descriptors.mpeg7.standard import STANDARD, at_least, hue_terms
+
+WINDOW = 8
+
+# (hue levels, sum levels) of the subspaces whose spreads start at 110, 60, 20, 6 and 0.
+# None marks a subspace that shares the bins of the one before.
+_LEVELS: dict[int, list[tuple[int, int] | None]] = {
+    256: [(16, 4), (16, 4), (16, 4), (4, 8), (1, 32)],
+    128: [(8, 4), (8, 4), (8, 4), (4, 4), (1, 16)],
+    64: [(8, 1), (8, 2), (4, 4), (4, 4), (1, 8)],
+    32: [(4, 1), (4, 1), (4, 4), None, (1, 8)],
+}
+_PIECE_STARTS = np.array([0, 1e-12, 0.037, 0.08, 0.195, 0.32, 1])
+_PIECE_LEVELS = np.array([1, 25, 20, 35, 35, 140])
+_TILE_ROWS, _TILE_COLUMNS = 64, 256
+_CHUNK = 2048
+
+
+class ColorStructure(Descriptor):
+    """Subsample, quantise colours in HMMD space, and code the share of windows with each."""
+
+    bins: Literal[32, 64, 128, 256] = param(64, "The number of colours")
+
+    source = STANDARD
+    value_range = (0, 255)
+    invariants = tuple(
+        invariant.where(
+            "the image has from 8×8 to 131,071 pixels",
+            applies=lambda pixels: pixels.shape[0] * pixels.shape[1] < 2**17,
+            prepare=lambda pixels: np.tile(pixels, (*(-(-8 // n) for n in pixels.shape[:2]), 1)),
+        )
+        for invariant in (invariants.FLIPS, invariants.QUARTER_TURNS)
+    )
+
+    def names(self) -> list[str]:
+        return [f"bin{index}" for index in range(self.bins)]
+
+    def describe(self, image: Image) -> Array:
+        samples = at_least(_subsample(image), WINDOW)
+        counts = _count(samples.view(hue_terms), samples.height, samples.width)
+        windows = (samples.height - WINDOW + 1) * (samples.width - WINDOW + 1)
+        values = np.zeros(self.bins, np.int64)
+        _encode(counts, windows, _merged_bins(self.bins), values)
+        return values
+
+
+def _subsample(image: Image) -> Image:
+    step = 2 ** max(0, math.floor(math.log2(image.width * image.height) / 2 - 7.5))
+    if step == 1:
+        return image
+    height, width = max(1, image.height // step), max(1, image.width // step)
+    return Image(image.pixels[: height * step : step, : width * step : step])
+
+
+@cache
+def _merged_bins(bins: int) -> Array:
+    """Return which of `bins` bins each of the 256 colours falls in."""
+    merged, first, hues, sums = [], 0, 0, 0
+    for fine, levels in zip(_LEVELS[256], _LEVELS[bins], strict=True):
+        assert fine is not None
+        if levels:
+            first += hues * sums
+            hues, sums = levels
+        hue, total = np.indices(fine).reshape(2, -1)
+        merged.append(first + hue * hues // fine[0] * sums + total * sums // fine[1])
+    return np.concatenate(merged)
+
+
+@kernel()
+def _count(terms: Array, height: int, width: int) -> Array:
+    colors, counts = np.empty((height, width), np.uint8), np.zeros(256, np.int64)
+    _quantise(terms, colors.reshape(-1))
+    _count_windows(colors, counts)
+    return counts
+
+
+@kernel(fastmath=True)
+def _quantise(terms: Array, colors: Array) -> None:
+    """Give each pixel its bin of 256, in three loops so that each vectorises at its own width.
+
+    The quarter added before each division makes its floor exact.
+    """
+    short: Any = np.int16
+    f = np.float32
+    bounds, levels, degrees = (
+        np.empty(_CHUNK, short),
+        np.empty(_CHUNK, short),
+        np.empty(_CHUNK, short),
+    )
+    for start in range(0, len(colors), _CHUNK):
+        out = colors[start : start + _CHUNK]
+        largest, spreads, numerators = terms[0, start:], terms[1, start:], terms[2, start:]
+        for i in range(len(out)):
+            d = spreads[i]
+            low = short(20) if d >= 20 else short(6) if d >= 6 else short(0)
+            bounds[i] = short(110) if d >= 110 else short(60) if d >= 60 else low
+            levels[i] = ((2 * largest[i] - d + 1) & -2) - bounds[
+                i
+            ]  # Twice the Sum, less the bound.
+        for i in range(len(out)):
+            angle = (f(60) * f(numerators[i]) + f(0.25)) / max(f(spreads[i]), f(1))
+            degrees[i] = np.int32(angle + f(0.5))
+            levels[i] = np.int32((f(16) * f(levels[i]) + f(0.25)) / (f(255) - f(bounds[i])))
+        for i in range(len(out)):  # From 16 hues and 32 sums to each subspace's own levels.
+            hue = short(np.uint16(2 * degrees[i]) // np.uint16(45)) & 15
+            d, level = spreads[i], min(levels[i], short(31))
+            first = short(0) if d >= 110 else short(64) if d >= 60 else short(128)
+            faint = (
+                np.uint8(192 + (hue >> 2) * 8 + (level >> 2)) if d >= 6 else np.uint8(224 + level)
+            )
+            out[i] = np.uint8(first + hue * 4 + (level >> 3)) if d >= 20 else faint
+
+
+@kernel()
+def _count_windows(colors: Array, counts: Array) -> None:
+    """Count for each colour the windows that hold it, a tile of windows at a time.
+
+    In a tile, bit y of `words[color, x]` says that column x has the colour within the 8 rows from
+    y. The OR of 8 neighbouring words then has one bit for each window that holds the colour.
+    """
+    rows, columns = colors.shape[0] - WINDOW + 1, colors.shape[1] - WINDOW + 1
+    words = np.zeros((256, min(columns, _TILE_COLUMNS) + WINDOW), np.uint64)
+    for top in range(0, rows, _TILE_ROWS):
+        height = min(_TILE_ROWS, rows - top)
+        for left in range(0, columns, _TILE_COLUMNS):
+            width = min(_TILE_COLUMNS, columns - left)
+            for y in range(height + WINDOW - 1):
+                first, last = max(0, y - WINDOW + 1), min(y, height - 1)
+                windows = np.uint64(((1 << (last - first + 1)) - 1) << first)
+                line = colors[top + y, left : left + width + WINDOW - 1]
+                for x in range(len(line)):
+                    words[line[x], x] |= windows
+            for color in range(256):
+                row, anywhere, total = words[color], np.uint64(0), np.uint64(0)
+                for x in range(len(row)):
+                    anywhere |= row[x]
+                if anywhere:
+                    for x in range(width):
+                        near = row[x] | row[x + 1] | row[x + 2] | row[x + 3]
+                        total += _set_bits(near | row[x + 4] | row[x + 5] | row[x + 6] | row[x + 7])
+                    counts[color] += np.int64(total)
+                    for x in range(len(row)):
+                        row[x] = 0
+
+
+@kernel(inline=True)
+def _set_bits(word: np.uint64) -> np.uint64:
+    """Count by halves; the compiler recognises this and uses the processor's own count."""
+    u = np.uint64
+    word -= (word >> u(1)) & u(0x5555555555555555)
+    word = (word & u(0x3333333333333333)) + ((word >> u(2)) & u(0x3333333333333333))
+    return (((word + (word >> u(4))) & u(0x0F0F0F0F0F0F0F0F)) * u(0x0101010101010101)) >> u(56)
+
+
+@kernel(brief=True)
+def _encode(counts: Array, windows: int, merged_bins: Array, values: Array) -> None:
+    for color in range(256):
+        values[merged_bins[color]] += counts[color]
+    for i in range(len(values)):
+        share = min(values[i], windows) / windows
+        piece, below = 0, 0
+        while piece + 1 < len(_PIECE_LEVELS) and share >= _PIECE_STARTS[piece + 1]:
+            below += _PIECE_LEVELS[piece]
+            piece += 1
+        slope = _PIECE_LEVELS[piece] / (_PIECE_STARTS[piece + 1] - _PIECE_STARTS[piece])
+        values[i] = min(255, int(below + (share - _PIECE_STARTS[piece]) * slope))

@@ -1,0 +1,92 @@
+"""MPEG-7 edge histogram: the share of five kinds of edge in each of 4×4 sub-images."""
+
+import math
+
+import numpy as np
+
+from featfw import Array, Descriptor, Image, kernel
+from featfw_plugins.descriptors.mpeg7.standard import STANDARD, table
+
+EDGES = ("vertical", "horizontal", "45", "135", "nondirectional")
+
+_LEAST_SIDE = 70
+_MOST_ENLARGED = 64 * _LEAST_SIDE
+_BLOCKS = 1100
+_THRESHOLD = 11
+_LEVELS = table("ehd", "levels")
+_MIDPOINTS = (_LEVELS[:, :-1] + _LEVELS[:, 1:]) / 2
+
+
+class EdgeHistogram(Descriptor):
+    """Tile the image with about 1,100 blocks, find each one's strongest edge, and code the shares.
+
+    An image under 70 pixels is enlarged with its aspect kept, but not lengthened past 4,480.
+    """
+
+    source = STANDARD
+    value_range = (0, 7)
+
+    def names(self) -> list[str]:
+        return [f"r{row}c{column}_{edge}" for row, column in np.ndindex(4, 4) for edge in EDGES]
+
+    def describe(self, image: Image) -> Array:
+        sides = image.width, image.height
+        if min(sides) < _LEAST_SIDE:
+            enlarged = (n * _LEAST_SIDE // min(sides) for n in sides)
+            image = image.resized(*(min(n, max(*sides, _MOST_ENLARGED)) for n in enlarged))
+        half = max(1, math.isqrt(image.width * image.height // _BLOCKS) // 2)
+        return _encode(_count_edges(image.planes, half))
+
+
+@kernel()
+def _count_edges(planes: Array, half: int) -> Array:
+    """Return for each sub-image the blocks with each kind of edge, and last those with none."""
+    _, height, width = planes.shape
+    side, across = 2 * half, width // (2 * half)
+    counts = np.zeros((16, len(EDGES) + 1), np.int64)
+    columns = np.empty(width, np.uint32)
+    sums = np.empty((4, across))  # In place of means, so that ties are exact.
+    kinds = np.empty(across, np.int64)
+    for top in range(0, height - side + 1, side):
+        for lower in range(2):
+            for x in range(width):
+                columns[x] = 0
+            for y in range(top + lower * half, top + (lower + 1) * half):
+                red, green, blue = planes[0, y], planes[1, y], planes[2, y]
+                for x in range(width):
+                    columns[x] += np.uint16(red[x] + green[x] + blue[x]) // np.uint16(3)
+            for quadrant in range(2 * across):
+                total = 0
+                for x in range(half):
+                    total += columns[np.uint64(quadrant * half + x)]
+                sums[2 * lower + (quadrant & 1), quadrant >> 1] = total
+        for block in range(across):
+            p, q, r, s = sums[0, block], sums[1, block], sums[2, block], sums[3, block]
+            best, kind = abs(p + r - q - s), 0
+            strength = abs(p + q - r - s)
+            best, kind = (strength, 1) if strength > best else (best, kind)
+            strength = math.sqrt(2) * abs(p - s)
+            best, kind = (strength, 2) if strength > best else (best, kind)
+            strength = math.sqrt(2) * abs(q - r)
+            best, kind = (strength, 3) if strength > best else (best, kind)
+            strength = 2 * abs(p - q - r + s)
+            best, kind = (strength, 4) if strength > best else (best, kind)
+            kinds[block] = kind if best >= _THRESHOLD * half * half else len(EDGES)
+        band = 4 * (4 * top // height)
+        for block in range(across):
+            counts[band + 4 * block * side // width, kinds[block]] += 1
+    return counts
+
+
+@kernel(brief=True)
+def _encode(counts: Array) -> Array:
+    values = np.zeros(16 * len(EDGES), np.int64)
+    for region in range(16):
+        blocks = 0
+        for kind in range(len(EDGES) + 1):
+            blocks += counts[region, kind]
+        for kind in range(len(EDGES)):
+            share = counts[region, kind] / max(blocks, 1)
+            for level in range(_MIDPOINTS.shape[1]):
+                values[len(EDGES) * region + kind] += share > _MIDPOINTS[kind, level]
+    return values

@@ -1,0 +1,1 @@
+"""Descriptors that run a pretrained neural network."""

@@ -1,0 +1,1 @@
+"""Descriptors of texture. The covariance family also uses their Gabor filters and LBP codes."""

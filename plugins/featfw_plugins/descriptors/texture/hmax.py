@@ -1,0 +1,93 @@
+"""HMAX: alternating template matching and max pooling, after the visual cortex."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from featfw import Array, Descriptor, Image, kernel, learned, squared_distances
+from featfw_plugins.descriptors.texture import gabor
+
+SIDE, DIRECTIONS = 256, 4
+BANDS = ((4, 4), (8, 3), (16, 2))  # The shorter of two wavelengths, and the pooling step.
+PATCH_SIDES = (4, 8, 12)
+PER_SIDE = 324
+
+_CONTRAST_FLOOR = 0.1
+
+
+class Hmax(Descriptor):
+    """S1 Gabor filters, C1 max pooling, S2 matches with learned patches, C2 the best match of each.
+
+    It has three bands of two scales and three patch sizes, fewer than the published models, and S1
+    is the magnitude of a complex filter.
+    """
+
+    small: Array = learned(PER_SIDE, DIRECTIONS * PATCH_SIDES[0] ** 2)
+    medium: Array = learned(PER_SIDE, DIRECTIONS * PATCH_SIDES[1] ** 2)
+    large: Array = learned(PER_SIDE, DIRECTIONS * PATCH_SIDES[2] ** 2)
+
+    source = "Riesenhuber and Poggio 1999; Serre, Wolf and Poggio 2005"
+    value_range = (0, 1)
+
+    def names(self) -> list[str]:
+        return [f"side{side}_patch{index}" for side in PATCH_SIDES for index in range(PER_SIDE)]
+
+    def learn(self, images: Iterable[Image], seed: int) -> None:
+        random = np.random.default_rng(seed)
+        layers = [layer for image in images for layer in complex_cells(image)]
+
+        def sample(side: int) -> Array:
+            layer = layers[random.integers(len(layers))]
+            top, left = random.integers(len(layer) - side + 1, size=2)
+            return np.asarray(layer[top : top + side, left : left + side].ravel())
+
+        self.small, self.medium, self.large = (
+            np.array([sample(side) for _ in range(PER_SIDE)]) for side in PATCH_SIDES
+        )
+
+    def describe(self, image: Image) -> Array:
+        layers = complex_cells(image)
+        matches = []
+        for side, prototypes in zip(
+            PATCH_SIDES, (self.small, self.medium, self.large), strict=True
+        ):
+            shape = side, side, DIRECTIONS
+            patches = [
+                sliding_window_view(c1, shape).reshape(-1, math.prod(shape)) for c1 in layers
+            ]
+            nearest = squared_distances(np.concatenate(patches), prototypes).min(axis=0)
+            matches.append(np.exp(-nearest / math.prod(shape)))
+        return np.concatenate(matches)
+
+
+def complex_cells(image: Image) -> list[Array]:
+    """Return each band's C1 layer, rows × columns × directions, relative to its mean response."""
+    spectrum = gabor.padded_spectrum(image.resized_grey(SIDE, SIDE)[None])
+    layers = []
+    for wavelength, step in BANDS:
+        pair = (
+            gabor.magnitudes(spectrum, wavelength * k, DIRECTIONS)[0] for k in (1, math.sqrt(2))
+        )
+        layer = _max_pool(np.maximum(next(pair), next(pair)), step)
+        layers.append(np.sqrt(layer / (layer.mean() + np.float32(_CONTRAST_FLOOR))))
+    return layers
+
+
+@kernel(fastmath=True)
+def _max_pool(responses: Array, step: int) -> Array:
+    """Take maxima over squares of two steps, which overlap by half."""
+    directions, side, _ = responses.shape
+    cells = side // step - 1
+    pooled = np.empty((cells, cells, directions), np.float32)
+    for direction in range(directions):
+        for row in range(cells):
+            line = np.zeros(side, np.float32)
+            for y in range(row * step, (row + 2) * step):
+                source = responses[direction, y]
+                for x in range(side):
+                    line[x] = max(line[x], source[x])
+            for column in range(cells):
+                pooled[row, column, direction] = line[column * step : (column + 2) * step].max()
+    return pooled

@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+from skimage.feature import local_binary_pattern
+
+import featfw
+from featfw_plugins.descriptors.texture.local_binary import lbp_codes
+from helpers import as_color, named_values, noise
+
+AXIS_BITS = 0b01010101
+
+
+def both_codes(grey):
+    ours = lbp_codes(featfw.Image(as_color(grey)), *grey.shape[::-1])
+    theirs = local_binary_pattern(grey, 8, 1).astype(np.uint8)
+    return ours[1:-1, 1:-1], theirs[1:-1, 1:-1]
+
+
+@pytest.mark.parametrize("turns", range(2))
+def test_codes_equal_scikit_images_on_stripes_where_interpolation_changes_nothing(turns):
+    levels = np.random.default_rng(0).permutation(256).astype(np.uint8)[:50]
+    assert np.array_equal(*both_codes(np.rot90(np.tile(levels, (30, 1)), turns).copy()))
+
+
+def test_the_four_uninterpolated_neighbours_agree_on_noise():
+    ours, theirs = both_codes(noise(40, 50)[..., 0].copy())
+    assert np.array_equal(ours & AXIS_BITS, theirs & AXIS_BITS)
+
+
+def test_each_cell_has_its_own_shares():
+    pixels = as_color(np.tile([9, 9, 9, 9, 9, 5, 3, 1], (8, 1)))
+    values = named_values(pixels, "lbp:uniform=true:grid=2:scales=2")
+    assert len(values) == 59 * 8
+    assert values["s0_r0c0_code255"] == 1
+    assert values["s0_r0c1_code124"] == 0.75
+    assert values["s0_r0c1_code255"] == 0.25
+
+
+def test_the_codes_that_are_not_uniform_are_pooled():
+    plain, uniform = named_values(noise(), "lbp"), named_values(noise(), "lbp:uniform=true")
+    rest = sum(share for name, share in plain.items() if name not in uniform)
+    assert uniform["codeother"] == pytest.approx(rest)
+    assert "code85" not in uniform
