@@ -1,4 +1,11 @@
-"""The foreground that OpenCV's GrabCut finds."""
+"""The foreground that OpenCV's GrabCut finds.
+
+GrabCut takes a thin border as certain background. It then alternates between modelling the colours
+of foreground and background, and cutting the image where those models and its edges suggest.
+
+It is slow, so it runs for a few rounds on a small copy, and the mask is enlarged. Li, Tan, Wu and
+Yu do not say how they start it; the border is featfw's choice.
+"""
 
 import numpy as np
 
@@ -8,15 +15,15 @@ LEAST_SHARE = 0.02
 
 _SIDE = 96
 _ITERATIONS = 3
-_INSET = round(0.05 * _SIDE)
+_BORDER = round(0.05 * _SIDE)
 
 
 def foreground(image: Image, side: int) -> Array | None:
-    """Return a side × side mask, or None if it covers under `LEAST_SHARE`."""
+    """Return a side × side mask, or None if it would cover under `LEAST_SHARE` of the image."""
     import cv2
 
     labels = np.zeros((_SIDE, _SIDE), np.uint8)
-    box = (_INSET, _INSET, _SIDE - 2 * _INSET, _SIDE - 2 * _INSET)
+    box = (_BORDER, _BORDER, _SIDE - 2 * _BORDER, _SIDE - 2 * _BORDER)
     # GrabCut starts with k-means. OpenCV keeps a generator for each thread, so this is repeatable.
     cv2.setRNGSeed(0)
     pixels = image.resized(_SIDE, _SIDE).pixels

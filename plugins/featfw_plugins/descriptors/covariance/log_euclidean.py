@@ -1,4 +1,8 @@
-"""Region covariance in log-Euclidean form."""
+"""Region covariance in log-Euclidean form.
+
+Covariances do not lie in a flat space, but their matrix logarithms do, so a classifier can treat
+those as vectors. The logarithm has the same eigenvectors, and the logarithms of the eigenvalues.
+"""
 
 import math
 
@@ -12,7 +16,10 @@ _UPPER = np.triu_indices(len(CHANNELS))
 
 
 class LogCovariance(RegionCovariance):
-    """Give μ, then the upper triangle of log(Σ + 1e-6·I), over `sigma`'s channels and grey."""
+    """Give the mean of 20 channels, then the upper triangle of their covariance's logarithm.
+
+    The channels are those of `sigma`, and the grey level.
+    """
 
     value_range = (math.floor(math.log(RIDGE)), -math.floor(math.log(RIDGE)))
 

@@ -1,4 +1,13 @@
-"""The mean and covariance of the pixel channels over a region: the base of two descriptors."""
+"""Region covariance: the base of `sigma` and `covariance`.
+
+Resize the image to a square, and measure the channels at each pixel of a region. Take their mean μ
+and sample covariance Σ, and add a small ridge to Σ's diagonal, so that it is positive definite
+even where a channel is constant.
+
+Each row of pixels is summed in float32, which is fast, and about its own mean, so that nothing
+cancels. The rows are then combined in float64: the scatter of all pixels is the scatter within
+the rows plus that of the rows' means.
+"""
 
 from typing import Literal
 
@@ -15,17 +24,19 @@ from featfw_plugins.descriptors.covariance.foreground import LEAST_SHARE, foregr
 
 RIDGE = 1e-6
 
-_CHANNELS = len(CHANNELS)
+_CHANNEL_COUNT = len(CHANNELS)
 
 
 class RegionCovariance(Descriptor):
     """The parameters and statistics that `sigma` and `covariance` share."""
 
-    region: Literal["whole", "foreground"] = param("whole", "All pixels, or GrabCut's foreground")
-    color: Literal["invariant", "paper"] = param(
-        "invariant", "The ratio O1/O3, or O1/O2 as printed"
+    region: Literal["whole", "foreground"] = param(
+        "whole", "Describe all pixels, or only the foreground that GrabCut finds."
     )
-    size: Literal[128, 256] = param(256, "The side that the image is resized to")
+    color: Literal["invariant", "paper"] = param(
+        "invariant", "Use the opponent-colour ratio O1/O3, or O1/O2 as the paper prints it."
+    )
+    size: Literal[128, 256] = param(256, "Resize the image to this many pixels a side.")
 
     source = "Li, Tan, Wu and Yu: Scene classification algorithm based on covariance descriptor"
 
@@ -49,14 +60,10 @@ def _statistics(image: Image, side: int, as_printed: bool, masked: bool) -> tupl
 
 
 def mean_and_covariance(sources: Sources, mask: Array | None = None) -> tuple[Array, Array]:
-    """Return the mean and sample covariance of the channels, over a mask or over every pixel.
-
-    Each row is summed in float32 about its own mean, and the rows are combined in float64, so
-    nothing cancels even if a channel is constant.
-    """
+    """Return the mean and sample covariance of the channels, over a mask or over every pixel."""
     if mask is None:
         mask = np.ones(sources.grey.shape, bool)
-        mask.flags.writeable = False
+        mask.flags.writeable = False  # Views are read-only too, so the kernel compiles only once.
     counts, means, scatter = _row_statistics(sources, mask)
     mean = counts @ means / counts.sum()
     offsets = means - mean
@@ -66,7 +73,8 @@ def mean_and_covariance(sources: Sources, mask: Array | None = None) -> tuple[Ar
 
 @kernel(fastmath=True)
 def _row_statistics(sources: Sources, mask: Array) -> tuple[Array, Array, Array]:
-    (rows, columns), channels = mask.shape, _CHANNELS
+    """Return each row's count and mean, and the upper triangle of the scatter within rows."""
+    (rows, columns), channels = mask.shape, _CHANNEL_COUNT
     row = np.empty((channels, columns), np.float32)
     counts, means = np.zeros(rows), np.zeros((rows, channels))
     scatter = np.zeros((channels, channels))
@@ -90,7 +98,8 @@ def _row_statistics(sources: Sources, mask: Array) -> tuple[Array, Array, Array]
             means[y, channel] = mean
             for x in range(columns):
                 out[x] = (values[x] - mean) * inside[x]
-        for i in range(0, channels, 2):  # Two by two, so that each load serves two products.
+        # Channels go in pairs, so that each load serves two products. Their number must be even.
+        for i in range(0, channels, 2):
             a, b = centred[i], centred[i + 1]
             for j in range(i, channels, 2):
                 c, d = centred[j], centred[j + 1]

@@ -1,4 +1,9 @@
-"""Sigma points: a mean and covariance, written as 39 points in ordinary space."""
+"""Sigma points: a mean and covariance, written as 39 points in ordinary space.
+
+With L the lower Cholesky factor of the covariance, the points are the mean μ, then μ + √2 · l for
+each column l of L, and then μ − √2 · l for each. Unlike covariances, such points can be compared
+by Euclidean distance.
+"""
 
 import math
 
@@ -13,7 +18,7 @@ _SPREAD = math.sqrt(2)
 
 
 class SigmaPoints(RegionCovariance):
-    """With L the Cholesky factor of Σ + 1e-6·I, give μ, each μ + √2·L[:, i], each μ − √2·L[:, i].
+    """Give 39 points that stand for the mean and covariance of 19 colour and texture channels.
 
     The paper's own settings are `region=foreground:color=paper`; the defaults classify better.
     """
@@ -21,7 +26,8 @@ class SigmaPoints(RegionCovariance):
     value_range = (-2, 3)
 
     def names(self) -> list[str]:
-        points = ["mean", *(f"{sign}{i}" for sign in ("plus", "minus") for i in range(19))]
+        columns = range(len(_CHANNELS))
+        points = ["mean", *(f"{sign}{i}" for sign in ("plus", "minus") for i in columns)]
         return [f"{point}_{channel}" for point in points for channel in _CHANNELS]
 
     def describe(self, image: Image) -> Array:

@@ -1,4 +1,4 @@
-"""Bag of features."""
+"""Bag of features: a histogram of an image's visual words, wherever in it they lie."""
 
 import numpy as np
 

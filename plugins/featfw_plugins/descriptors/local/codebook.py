@@ -1,4 +1,11 @@
-"""A k-means codebook of dense SIFT: the base of `bof` and `spm`."""
+"""Visual words: the base of `bof` and `spm`.
+
+The words are the centres that k-means finds in a sample of the training images' dense SIFT patches.
+Each patch of an image then stands for the word that is nearest to it.
+
+The squared distance from a patch p to a word w is |p|² − 2 p·w + |w|². The first term is the same
+for every word, so one matrix product is enough to rank them all.
+"""
 
 from collections.abc import Iterable
 from typing import Literal
@@ -12,15 +19,15 @@ from featfw_plugins.descriptors.local.sampling import sample_rows
 
 SIDE = 256
 
-_SAMPLE = 30_000
+_SAMPLED_PATCHES = 30_000
 _ITERATIONS = 25
 
 
 class VisualWords(Descriptor):
     """Learns visual words, and names the nearest for each patch."""
 
-    words: int = param(200, "The size of the codebook", minimum=2, maximum=900)
-    stride: Literal[4, 8] = param(4, "Pixels between patches, at 256×256")
+    words: int = param(200, "Learn a codebook of this many visual words.", minimum=2, maximum=900)
+    stride: Literal[4, 8] = param(4, "Place patches this many pixels apart, at 256×256.")
     codebook: Array = learned("words", LENGTH)
 
     value_range = (0, 1)
@@ -33,7 +40,7 @@ class VisualWords(Descriptor):
         from sklearn.cluster import KMeans
         from threadpoolctl import threadpool_limits
 
-        patches = sample_rows(images, self._patches, _SAMPLE, seed)
+        patches = sample_rows(images, self._patches, _SAMPLED_PATCHES, seed)
         kmeans = KMeans(self.words, n_init=1, max_iter=_ITERATIONS, random_state=seed)
         with threadpool_limits(1, user_api="openmp"):  # Threads would change the rounding.
             self.codebook = kmeans.fit(patches).cluster_centers_
@@ -49,7 +56,10 @@ class VisualWords(Descriptor):
 
 @kernel(fastmath=True)
 def _nearest(products: Array, norms: Array) -> Array:
-    """Find the least distance and then its word, since both passes vectorise and one would not."""
+    """Return each patch's nearest word, from their dot products and the words' squared lengths.
+
+    One pass finds the least distance and another its word, since a single pass would not vectorise.
+    """
     words = np.empty(len(products), np.intp)
     for row in range(len(products)):
         distances = products[row]

@@ -1,6 +1,12 @@
-"""A mixture of diagonal Gaussians. Learning it and encoding with it need the same sums.
+"""A mixture of Gaussians with diagonal covariances.
 
-A row of `moments` is a point followed by its squares, in which a log-likelihood is linear.
+Each point is shared among the Gaussians in proportion to their weighted densities at it. Both a
+step of expectation-maximisation (EM) and a Fisher vector need only each Gaussian's sums of those
+shares, of the shares times the points, and of the shares times the points' squares.
+
+A row of `moments` is a point followed by its squares. A log density is linear in that row, so one
+matrix product gives them all. Few Gaussians are likely for any one point, and the rest are skipped,
+which departs from the exact sums by under a thousandth of a point for each Gaussian skipped.
 """
 
 from collections.abc import Iterable
@@ -11,11 +17,12 @@ import numpy as np
 from featfw import Array, kernel
 
 CHUNK = 512
-"""Points to handle at once, which stay in the processor's cache."""
+"""Points are handled this many at a time, so that they stay in the processor's cache."""
 
 _ITERATIONS = 30
 _SEEDING_POINTS = 5000
 _VARIANCE_FLOOR = 1e-4
+_COUNT_FLOOR = 1e-3  # This keeps a Gaussian that is left with no points from dividing by zero.
 _NEGLIGIBLE = 7.0  # A Gaussian this far below the best in log-likelihood gets no share of a point.
 
 
@@ -41,18 +48,18 @@ class Mixture(NamedTuple):
 def fit_mixture(moments: Array, gaussians: int, seed: int) -> Mixture:
     """Run a fixed number of EM steps from k-means++ seeds.
 
-    With the encoder's own kernel, a step is several times as fast as scikit-learn's.
+    Through `Mixture.sums`, a step is several times as fast as scikit-learn's.
     """
     from sklearn.cluster import kmeans_plusplus
 
     points = moments[:: -(-len(moments) // _SEEDING_POINTS), : moments.shape[1] // 2].astype(float)
     means = kmeans_plusplus(points, gaussians, random_state=seed)[0]
-    # Narrow and round at first, so that each point goes to its nearest seed.
+    # The Gaussians start narrow and round, so that each point goes to its nearest seed.
     variances = np.full_like(means, 0.1 * points.var(axis=0).mean() + _VARIANCE_FLOOR)
     mixture = Mixture(np.full(gaussians, 1 / gaussians), means, variances)
     for _ in range(_ITERATIONS):
         counts, sums = mixture.sums(moments[i : i + CHUNK] for i in range(0, len(moments), CHUNK))
-        counts += 1e-3  # For a Gaussian that is left with no points.
+        counts += _COUNT_FLOOR
         means, squares = np.hsplit(sums / counts[:, None], 2)
         variances = np.maximum(squares - means**2, 0) + _VARIANCE_FLOOR
         mixture = Mixture(counts / counts.sum(), means, variances)
@@ -61,6 +68,7 @@ def fit_mixture(moments: Array, gaussians: int, seed: int) -> Mixture:
 
 @kernel(fastmath=True)
 def _accumulate(scores: Array, offsets: Array, moments: Array, counts: Array, sums: Array) -> None:
+    """Add each point's shares to `counts` and `sums`. Scores plus offsets are log densities."""
     gaussians = len(offsets)
     likely, shares = np.empty(gaussians + 1, np.uint32), np.empty(gaussians, np.float32)
     for row in range(len(scores)):

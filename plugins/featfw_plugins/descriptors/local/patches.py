@@ -1,4 +1,9 @@
-"""Patches of 4×4 cells on a dense grid, from maps with 8 values a pixel."""
+"""Patches of 4×4 cells on a dense grid, from maps with 8 values a pixel.
+
+A cell is a weighted mean of the maps around its centre, and a patch lists its cells row by row.
+Patches lie a whole number of cells apart, so each cell is computed once and then copied into all
+the patches that overlap it.
+"""
 
 from functools import cache
 
@@ -7,16 +12,17 @@ import numpy as np
 from featfw import Array, kernel
 
 CELL = 4
-"""The side of a cell, in pixels."""
+"""A cell is this many pixels a side."""
 CELLS = 4
-"""The cells along a patch."""
+"""A patch is this many cells a side."""
 DEPTH = 8
-"""Values a pixel: one vector register of float32."""
+"""A pixel or a cell has this many values, which as float32 fill one vector register."""
 LENGTH = CELLS * CELLS * DEPTH
 LAYOUT = np.arange(LENGTH, dtype=np.uint8).reshape(CELLS, CELLS, DEPTH)
-"""Where in a patch each row, column and depth is."""
+"""This gives the index within a patch of each row, column and depth."""
 
-# A pixel is shared between its nearest cells' centres, as in SIFT.
+# As in SIFT, a pixel's weight falls linearly from a cell's centre to the centres of its neighbours.
+# These are the weights of the pixels along one axis, and they sum to 1.
 _TAPS = ((1 - abs(np.arange(2 * CELL) - CELL + 0.5) / CELL) / CELL).astype(np.float32)
 
 
@@ -32,17 +38,12 @@ def patch_centres(side: int, stride: int = CELL) -> Array:
     return np.stack(np.meshgrid(centres, centres), axis=-1).reshape(-1, 2).astype(np.float32)
 
 
-def gather_patches(cells: Array, stride: int = CELL) -> Array:
-    """Return one row for each patch, its cells row by row. `stride` is a multiple of `CELL`."""
-    count = patches_along(len(cells) * CELL, stride)
-    patches = np.empty((count * count, LENGTH), np.float32)
-    _gather(cells.reshape(len(cells), -1), count, stride // CELL, patches)
-    return patches
-
-
 @kernel(fastmath=True)
 def pool_cells(maps: Array) -> Array:
-    """Average side × side × DEPTH maps over each cell. Edge pixels are repeated outwards."""
+    """Average side × side × DEPTH maps over each cell, first down and then across.
+
+    Edge pixels are repeated outwards.
+    """
     side, margin = len(maps), CELL // 2
     rows = maps.reshape(side, -1)
     cells = np.empty((side // CELL, side // CELL, DEPTH), np.float32)
@@ -66,6 +67,14 @@ def pool_cells(maps: Array) -> Array:
                     total += _TAPS[tap] * padded[(column * CELL + tap) * DEPTH + k]
                 cells[row, column, k] = total
     return cells
+
+
+def gather_patches(cells: Array, stride: int = CELL) -> Array:
+    """Return one row for each patch. `stride` is in pixels, and a multiple of `CELL`."""
+    count = patches_along(len(cells) * CELL, stride)
+    patches = np.empty((count * count, LENGTH), np.float32)
+    _gather(cells.reshape(len(cells), -1), count, stride // CELL, patches)
+    return patches
 
 
 @kernel()

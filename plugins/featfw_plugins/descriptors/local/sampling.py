@@ -7,6 +7,7 @@ import numpy as np
 from featfw import Array, Image
 
 _MOST_PER_IMAGE = 1000
+_NOISE = 1e-3
 
 
 def sample_rows(
@@ -21,9 +22,9 @@ def sample_rows(
     for image in images:
         rows = features(image)
         sample.append(rows[random.permutation(len(rows))[:_MOST_PER_IMAGE]])
-        # Trimmed as it grows, so that few images give many rows each and many give few.
+        # The number of images is not known beforehand, so each one's share shrinks as more arrive.
         share = -(-count // len(sample))
         sample = [rows if len(rows) <= 2 * share else rows[:share].copy() for rows in sample]
     points = np.concatenate([rows[:share] for rows in sample])[:count]
-    points += 1e-3 * np.random.default_rng(seed).standard_normal(points.shape, np.float32)
+    points += _NOISE * np.random.default_rng(seed).standard_normal(points.shape, np.float32)
     return points

@@ -1,4 +1,9 @@
-"""Spatial pyramid matching."""
+"""Spatial pyramid matching: histograms of visual words on ever finer grids.
+
+The intersection of two images' histograms counts the patches that match within a cell. A match
+that first appears on a grid twice as coarse is worth half as much. Each grid also counts the
+matches of the finer ones again, which leaves weights of 1/4, 1/4 and 1/2 from coarse to fine.
+"""
 
 import numpy as np
 
@@ -6,13 +11,13 @@ from featfw import Array, Image
 from featfw_plugins.descriptors.local.codebook import SIDE, VisualWords
 from featfw_plugins.descriptors.local.patches import patch_centres
 
-LEVELS = ((1, 1 / 4), (2, 1 / 4), (4, 1 / 2))  # Cells along a side, and weight.
+LEVELS = ((1, 1 / 4), (2, 1 / 4), (4, 1 / 2))  # Each grid has its cells a side, and a weight.
 
 
 class SpatialPyramid(VisualWords):
-    """Count visual words in 1×1, 2×2 and 4×4 cells, weighted for the intersection kernel.
+    """Count visual words in 1×1, 2×2 and 4×4 cells, weighted for `svm-intersection`.
 
-    The patches are RootSIFT, at 256×256.
+    It departs from the paper in resizing the image to 256×256, and in using RootSIFT.
     """
 
     source = "Lazebnik, Schmid and Ponce 2006"

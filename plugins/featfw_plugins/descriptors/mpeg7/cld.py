@@ -1,4 +1,16 @@
-"""MPEG-7 colour layout: the lowest frequencies of an 8×8 thumbnail in YCbCr."""
+"""MPEG-7 colour layout: the lowest frequencies of an 8×8 thumbnail.
+
+1. Convert each pixel to whole numbers. With l = (0.299 R + 0.587 G + 0.114 B) / 256, they are
+   Y = 16 + 219 l, Cb = 128 + 224 · 0.564 (B / 256 − l) and Cr = 128 + 224 · 0.713 (R / 256 − l).
+2. Average each channel over an 8×8 grid of blocks, rounding down.
+3. Take each channel's orthonormal DCT, round it, and read it in JPEG's zigzag order.
+4. Code the first coefficient (DC) in 6 bits and each later one (AC) in 5.
+
+Steps 1 and 2 are one pass over the pixels in 32-bit integers, and step 3 computes only the
+coefficients that are kept.
+"""
+
+from fractions import Fraction
 
 import numpy as np
 
@@ -7,13 +19,31 @@ from featfw_plugins.descriptors.mpeg7.standard import STANDARD, at_least
 
 GRID = 8
 
+
+def _integer_form(gain: Fraction, offset: int) -> tuple[int, int, int]:
+    """Return a, b and c such that (a·v + b) // c is offset + gain · v / 256,000, rounded.
+
+    The 256 is that of step 1, and v counts thousandths so that the weights of l are whole.
+    """
+    a, c = (gain / 256_000).as_integer_ratio()
+    return a, offset * c + c // 2, c
+
+
+_Y_GAIN, _Y_OFFSET, _Y_DIVISOR = _integer_form(Fraction(219), 16)
+_CB_GAIN, _CB_OFFSET, _CB_DIVISOR = _integer_form(224 * Fraction("0.564"), 128)
+_CR_GAIN, _CR_OFFSET, _CR_DIVISOR = _integer_form(224 * Fraction("0.713"), 128)
+
+# Row k is the cosine with k half-cycles across the grid, scaled to unit length.
 _DCT = np.cos(np.pi * np.outer(np.arange(GRID), np.arange(GRID) + 0.5) / GRID) / 2
 _DCT[0] /= np.sqrt(2)
+# The zigzag takes the anti-diagonals in turn, running down the odd ones and up the even ones.
 _ZIGZAG = np.array(
     sorted(np.ndindex(GRID, GRID), key=lambda at: (sum(at), at[0] if sum(at) % 2 else at[1]))
 )
-# The reference's cosines have seven digits. This factor stands for them and decides exact ties.
+# The reference's cosines have seven digits, which enlarges its coefficients by this factor. With
+# its addend of just under a half, that decides which way a coefficient ending in .5 is rounded.
 _COSINE_BIAS = 1 + 5.3e-8
+_NEARLY_HALF = 0.499999
 
 
 def _piecewise(*pieces: tuple[int, int, int]) -> Array:
@@ -24,17 +54,27 @@ def _piecewise(*pieces: tuple[int, int, int]) -> Array:
     return codes
 
 
+# These give the DC code of a channel's mean, in steps that are finest around the middle level.
 _LUMA_DC = _piecewise((0, 0, 4), (64, 16, 2), (96, 32, 1), (160, 96, 2), (192, 112, 4)) // 2
 _CHROMA_DC = _piecewise(
     (64, 0, 4), (96, 8, 2), (112, 16, 1), (144, 48, 2), (160, 56, 4), (192, 63, 256)
 )
 
+# An AC coefficient is clipped to this range, and then compressed to −128…123. The shift
+# is 128 to make it positive, and half a step so that dividing by the step rounds to the nearest.
+_AC_LEAST, _AC_MOST = -256, 239
+_AC_STEP = 8
+_AC_SHIFT = 128 + _AC_STEP // 2
+
 
 class ColorLayout(Descriptor):
-    """Average YCbCr over an 8×8 grid, take its DCT in zigzag order, and code the coefficients."""
+    """Give the coded low frequencies of an 8×8 thumbnail, for Y, then Cb, then Cr.
 
-    y: int = param(10, "Coefficients of Y", minimum=1, maximum=64)
-    c: int = param(6, "Coefficients of Cb, and of Cr", minimum=1, maximum=64)
+    Unlike the reference, it converts colours in exact fractions, so no tie depends on rounding.
+    """
+
+    y: int = param(10, "Keep this many coefficients of the brightness, Y.", minimum=1, maximum=64)
+    c: int = param(6, "Keep this many coefficients each of Cb and Cr.", minimum=1, maximum=64)
 
     source = STANDARD
     value_range = (0, 63)
@@ -57,23 +97,23 @@ class ColorLayout(Descriptor):
 
 @kernel()
 def _block_means(planes: Array) -> Array:
-    """Convert with the standard's decimal constants as exact fractions, all within 32 bits."""
+    """Return the thumbnail, 3 × GRID × GRID. Pixel x lies in block GRID · x // width."""
     _, height, width = planes.shape
     means = np.empty((3, GRID, GRID), np.int64)
     u = np.uint32
     for row in range(GRID):
         top, bottom = -(-row * height // GRID), -(-(row + 1) * height // GRID)
-        luma, blueness, redness = np.zeros(width, u), np.zeros(width, u), np.zeros(width, u)
+        luma, cb, cr = np.zeros(width, u), np.zeros(width, u), np.zeros(width, u)
         for y in range(top, bottom):
             red, green, blue = planes[0, y], planes[1, y], planes[2, y]
             for x in range(width):
                 level = 299 * red[x] + 587 * green[x] + 114 * blue[x]
-                luma[x] += u(219 * level + 4_224_000) // u(256_000)
-                blueness[x] += u(987 * (1000 * blue[x] - level) + 257_000_000) // u(2_000_000)
-                redness[x] += u(4991 * (1000 * red[x] - level) + 1_028_000_000) // u(8_000_000)
+                luma[x] += u(_Y_GAIN * level + _Y_OFFSET) // u(_Y_DIVISOR)
+                cb[x] += u(_CB_GAIN * (1000 * blue[x] - level) + _CB_OFFSET) // u(_CB_DIVISOR)
+                cr[x] += u(_CR_GAIN * (1000 * red[x] - level) + _CR_OFFSET) // u(_CR_DIVISOR)
         for column in range(GRID):
             left, right = -(-column * width // GRID), -(-(column + 1) * width // GRID)
-            for channel, sums in enumerate((luma, blueness, redness)):
+            for channel, sums in enumerate((luma, cb, cr)):
                 total = 0
                 for x in range(left, right):
                     total += sums[x]
@@ -83,6 +123,7 @@ def _block_means(planes: Array) -> Array:
 
 @kernel(brief=True)
 def _encode(means: Array, luma_count: int, chroma_count: int, values: Array) -> None:
+    """Fill `values` with the codes of each channel's first coefficients."""
     done = 0
     for channel in range(3):
         for index in range(chroma_count if channel else luma_count):
@@ -91,13 +132,15 @@ def _encode(means: Array, luma_count: int, chroma_count: int, values: Array) -> 
             for y in range(GRID):
                 for x in range(GRID):
                     exact += _DCT[down, y] * _DCT[across, x] * means[channel, y, x]
-            coefficient = int(np.floor(exact * _COSINE_BIAS + 0.499999))
+            coefficient = int(np.floor(exact * _COSINE_BIAS + _NEARLY_HALF))
             if index == 0:
-                level = coefficient // 8
+                level = coefficient // GRID  # The DC coefficient is GRID times the mean.
                 values[done] = _CHROMA_DC[level] if channel else _LUMA_DC[level]
             else:
-                clipped = min(max(coefficient if channel else int(coefficient / 2), -256), 239)
+                scaled = coefficient if channel else int(coefficient / 2)
+                clipped = min(max(scaled, _AC_LEAST), _AC_MOST)
+                # A size counts in full up to 64, by halves up to 128, and by quarters beyond.
                 size = abs(clipped)
                 size = 64 + size // 4 if size > 127 else 32 + size // 2 if size > 63 else size
-                values[done] = ((size if clipped > 0 else -size) + 132) // 8
+                values[done] = ((size if clipped > 0 else -size) + _AC_SHIFT) // _AC_STEP
             done += 1

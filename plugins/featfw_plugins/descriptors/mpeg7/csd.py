@@ -1,4 +1,17 @@
-"""MPEG-7 colour structure: how often each colour appears in a sliding 8×8 window."""
+"""MPEG-7 colour structure: how often each colour appears in a sliding 8×8 window.
+
+1. Subsample the image by the power of two that brings it nearest to 256×256.
+2. Give each pixel one of 256 colours in HMMD space. Its spread, the largest channel less the
+   smallest, picks one of five subspaces. Each subspace has equal levels of hue, in whole degrees,
+   and of Sum, the rounded mean of those two channels. If the subspace's least spread is t, its
+   levels of Sum run from t / 2 to 255 − t / 2.
+3. For each colour, count the positions of the window that hold it at least once.
+4. For fewer bins, add the counts of the colours that merge, up to the number of positions.
+5. Code each bin's share of the positions in 8 bits, more finely where it is small.
+
+Step 2 divides in float32, which vectorises and is exact for every colour. Step 3 keeps one bit for
+each window, and so handles 64 windows in one operation.
+"""
 
 import math
 from functools import cache
@@ -7,28 +20,36 @@ from typing import Any, Literal
 import numpy as np
 
 from featfw import Array, Descriptor, Image, invariants, kernel, param
-from featfw_plugins.descriptors.mpeg7.standard import STANDARD, at_least, hue_terms
+from featfw_plugins.descriptors.mpeg7.hue import CHUNK, hue_terms
+from featfw_plugins.descriptors.mpeg7.standard import STANDARD, at_least
 
 WINDOW = 8
 
-# (hue levels, sum levels) of the subspaces whose spreads start at 110, 60, 20, 6 and 0.
-# None marks a subspace that shares the bins of the one before.
+# These are the least spreads of four subspaces. The fifth, of greys, starts at 0.
+_VIVID, _STRONG, _MUTED, _FAINT = 110, 60, 20, 6
+# For each number of bins, these are the levels of hue and of Sum in each subspace, from vivid to
+# grey. None marks a subspace that shares the bins of the one before.
 _LEVELS: dict[int, list[tuple[int, int] | None]] = {
     256: [(16, 4), (16, 4), (16, 4), (4, 8), (1, 32)],
     128: [(8, 4), (8, 4), (8, 4), (4, 4), (1, 16)],
     64: [(8, 1), (8, 2), (4, 4), (4, 4), (1, 8)],
     32: [(4, 1), (4, 1), (4, 4), None, (1, 8)],
 }
+# Colours are numbered by subspace, then hue, then Sum, so each subspace starts at a running total.
+_FIRST_VIVID, _FIRST_STRONG, _FIRST_MUTED, _FIRST_FAINT, _FIRST_GREY = 0, 64, 128, 192, 224
+
+# Shares are coded in six ranges, each cut into equal levels. The first range holds only zero.
 _PIECE_STARTS = np.array([0, 1e-12, 0.037, 0.08, 0.195, 0.32, 1])
 _PIECE_LEVELS = np.array([1, 25, 20, 35, 35, 140])
+
+# A tile of windows has one row for each bit of a word, and a width that bounds the scratch memory.
 _TILE_ROWS, _TILE_COLUMNS = 64, 256
-_CHUNK = 2048
 
 
 class ColorStructure(Descriptor):
-    """Subsample, quantise colours in HMMD space, and code the share of windows with each."""
+    """Give, for each colour, the coded share of all 8×8 windows that hold it."""
 
-    bins: Literal[32, 64, 128, 256] = param(64, "The number of colours")
+    bins: Literal[32, 64, 128, 256] = param(64, "Tell this many colours apart.")
 
     source = STANDARD
     value_range = (0, 255)
@@ -54,6 +75,7 @@ class ColorStructure(Descriptor):
 
 
 def _subsample(image: Image) -> Image:
+    # This rounds log2(side / 256), where the side is that of a square with the image's area.
     step = 2 ** max(0, math.floor(math.log2(image.width * image.height) / 2 - 7.5))
     if step == 1:
         return image
@@ -61,22 +83,9 @@ def _subsample(image: Image) -> Image:
     return Image(image.pixels[: height * step : step, : width * step : step])
 
 
-@cache
-def _merged_bins(bins: int) -> Array:
-    """Return which of `bins` bins each of the 256 colours falls in."""
-    merged, first, hues, sums = [], 0, 0, 0
-    for fine, levels in zip(_LEVELS[256], _LEVELS[bins], strict=True):
-        assert fine is not None
-        if levels:
-            first += hues * sums
-            hues, sums = levels
-        hue, total = np.indices(fine).reshape(2, -1)
-        merged.append(first + hue * hues // fine[0] * sums + total * sums // fine[1])
-    return np.concatenate(merged)
-
-
 @kernel()
 def _count(terms: Array, height: int, width: int) -> Array:
+    """Do steps 2 and 3 in one call, so that the interpreter lock changes hands only once."""
     colors, counts = np.empty((height, width), np.uint8), np.zeros(256, np.int64)
     _quantise(terms, colors.reshape(-1))
     _count_windows(colors, counts)
@@ -85,39 +94,44 @@ def _count(terms: Array, height: int, width: int) -> Array:
 
 @kernel(fastmath=True)
 def _quantise(terms: Array, colors: Array) -> None:
-    """Give each pixel its bin of 256, in three loops so that each vectorises at its own width.
+    """Give each pixel its colour of 256, in three loops so that each vectorises at its own width.
 
-    The quarter added before each division makes its floor exact.
+    Every pixel first gets the finest levels, 16 of hue and 32 of Sum. A subspace with fewer levels
+    then drops their low bits.
     """
     short: Any = np.int16
     f = np.float32
-    bounds, levels, degrees = (
-        np.empty(_CHUNK, short),
-        np.empty(_CHUNK, short),
-        np.empty(_CHUNK, short),
-    )
-    for start in range(0, len(colors), _CHUNK):
-        out = colors[start : start + _CHUNK]
+    bounds, levels, degrees = np.empty(CHUNK, short), np.empty(CHUNK, short), np.empty(CHUNK, short)
+    for start in range(0, len(colors), CHUNK):
+        out = colors[start : start + CHUNK]
         largest, spreads, numerators = terms[0, start:], terms[1, start:], terms[2, start:]
+        # Find the subspace's least spread t, and 2 · Sum − t.
         for i in range(len(out)):
             d = spreads[i]
-            low = short(20) if d >= 20 else short(6) if d >= 6 else short(0)
-            bounds[i] = short(110) if d >= 110 else short(60) if d >= 60 else low
-            levels[i] = ((2 * largest[i] - d + 1) & -2) - bounds[
-                i
-            ]  # Twice the Sum, less the bound.
+            low = short(_MUTED) if d >= _MUTED else short(_FAINT) if d >= _FAINT else short(0)
+            bounds[i] = short(_VIVID) if d >= _VIVID else short(_STRONG) if d >= _STRONG else low
+            levels[i] = ((2 * largest[i] - d + 1) & -2) - bounds[i]
+        # Divide, for the hue in degrees and the level of Sum, 32 (2 · Sum − t) // (2 (255 − t)).
+        # The added quarter keeps an exact quotient from being rounded to just under itself.
         for i in range(len(out)):
             angle = (f(60) * f(numerators[i]) + f(0.25)) / max(f(spreads[i]), f(1))
             degrees[i] = np.int32(angle + f(0.5))
             levels[i] = np.int32((f(16) * f(levels[i]) + f(0.25)) / (f(255) - f(bounds[i])))
-        for i in range(len(out)):  # From 16 hues and 32 sums to each subspace's own levels.
+        # Number the colour. A level of hue is 45 / 2 degrees wide, and 360 degrees wraps to 0.
+        for i in range(len(out)):
             hue = short(np.uint16(2 * degrees[i]) // np.uint16(45)) & 15
             d, level = spreads[i], min(levels[i], short(31))
-            first = short(0) if d >= 110 else short(64) if d >= 60 else short(128)
-            faint = (
-                np.uint8(192 + (hue >> 2) * 8 + (level >> 2)) if d >= 6 else np.uint8(224 + level)
+            first = (
+                short(_FIRST_VIVID)
+                if d >= _VIVID
+                else (short(_FIRST_STRONG) if d >= _STRONG else short(_FIRST_MUTED))
             )
-            out[i] = np.uint8(first + hue * 4 + (level >> 3)) if d >= 20 else faint
+            dull = (
+                np.uint8(_FIRST_FAINT + (hue >> 2) * 8 + (level >> 2))
+                if d >= _FAINT
+                else np.uint8(_FIRST_GREY + level)
+            )
+            out[i] = np.uint8(first + hue * 4 + (level >> 3)) if d >= _MUTED else dull
 
 
 @kernel()
@@ -154,15 +168,30 @@ def _count_windows(colors: Array, counts: Array) -> None:
 
 @kernel(inline=True)
 def _set_bits(word: np.uint64) -> np.uint64:
-    """Count by halves; the compiler recognises this and uses the processor's own count."""
+    """Count the bits that are set. The compiler turns this idiom into one instruction."""
     u = np.uint64
     word -= (word >> u(1)) & u(0x5555555555555555)
     word = (word & u(0x3333333333333333)) + ((word >> u(2)) & u(0x3333333333333333))
     return (((word + (word >> u(4))) & u(0x0F0F0F0F0F0F0F0F)) * u(0x0101010101010101)) >> u(56)
 
 
+@cache
+def _merged_bins(bins: int) -> Array:
+    """Return which of `bins` bins each of the 256 colours falls in."""
+    merged, first, hues, sums = [], 0, 0, 0
+    for fine, levels in zip(_LEVELS[256], _LEVELS[bins], strict=True):
+        assert fine is not None
+        if levels:
+            first += hues * sums
+            hues, sums = levels
+        hue, total = np.indices(fine).reshape(2, -1)
+        merged.append(first + hue * hues // fine[0] * sums + total * sums // fine[1])
+    return np.concatenate(merged)
+
+
 @kernel(brief=True)
 def _encode(counts: Array, windows: int, merged_bins: Array, values: Array) -> None:
+    """Merge the counts into `values`, which start at zero, and replace each with its code."""
     for color in range(256):
         values[merged_bins[color]] += counts[color]
     for i in range(len(values)):

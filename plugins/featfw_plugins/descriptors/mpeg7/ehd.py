@@ -1,4 +1,16 @@
-"""MPEG-7 edge histogram: the share of five kinds of edge in each of 4×4 sub-images."""
+"""MPEG-7 edge histogram: the share of five kinds of edge in each of 4×4 sub-images.
+
+1. Take (R + G + B) // 3 as grey, and tile it from the top left with about 1,100 square blocks,
+   whose side is even. A block belongs to the sub-image that holds its top-left pixel.
+2. With p and q the means of a block's upper quadrants, and r and s those of its lower ones, five
+   filters give the strengths of its edges: vertical |p + r − q − s|, horizontal |p + q − r − s|,
+   45° √2 |p − s|, 135° √2 |q − r|, and nondirectional 2 |p − q − r + s|.
+3. The strongest, or the first of equals, is the block's edge if it reaches a threshold.
+4. Code each kind's share of a sub-image's blocks as the nearest of the standard's eight levels.
+
+The grey image is never stored. Each row of quadrants is summed down its columns first, which
+vectorises whatever the size of a block.
+"""
 
 import math
 
@@ -9,18 +21,19 @@ from featfw_plugins.descriptors.mpeg7.standard import STANDARD, table
 
 EDGES = ("vertical", "horizontal", "45", "135", "nondirectional")
 
-_LEAST_SIDE = 70
-_MOST_ENLARGED = 64 * _LEAST_SIDE
+_LEAST_SIDE = 70  # The reference enlarges an image, with its aspect kept, to this shorter side.
+_MOST_ENLARGED = 64 * _LEAST_SIDE  # This keeps a very thin image from becoming huge.
 _BLOCKS = 1100
-_THRESHOLD = 11
+_THRESHOLD = 11  # An edge that is weaker than this many grey levels does not count.
 _LEVELS = table("ehd", "levels")
 _MIDPOINTS = (_LEVELS[:, :-1] + _LEVELS[:, 1:]) / 2
 
 
 class EdgeHistogram(Descriptor):
-    """Tile the image with about 1,100 blocks, find each one's strongest edge, and code the shares.
+    """Give the coded share of five kinds of edge in each of 4×4 sub-images.
 
-    An image under 70 pixels is enlarged with its aspect kept, but not lengthened past 4,480.
+    Unlike the reference, it compares sums in place of means, so that ties are exact, and it does
+    not lengthen a thin image past 4,480 pixels. A sub-image without blocks has no edges.
     """
 
     source = STANDARD
@@ -40,12 +53,15 @@ class EdgeHistogram(Descriptor):
 
 @kernel()
 def _count_edges(planes: Array, half: int) -> Array:
-    """Return for each sub-image the blocks with each kind of edge, and last those with none."""
+    """Count in each sub-image the blocks with each kind of edge, and last those with none.
+
+    `half` is the side of a quadrant, in pixels.
+    """
     _, height, width = planes.shape
     side, across = 2 * half, width // (2 * half)
     counts = np.zeros((16, len(EDGES) + 1), np.int64)
     columns = np.empty(width, np.uint32)
-    sums = np.empty((4, across))  # In place of means, so that ties are exact.
+    sums = np.empty((4, across))
     kinds = np.empty(across, np.int64)
     for top in range(0, height - side + 1, side):
         for lower in range(2):
@@ -80,6 +96,7 @@ def _count_edges(planes: Array, half: int) -> Array:
 
 @kernel(brief=True)
 def _encode(counts: Array) -> Array:
+    """Code each share by counting the midpoints between levels that lie below it."""
     values = np.zeros(16 * len(EDGES), np.int64)
     for region in range(16):
         blocks = 0

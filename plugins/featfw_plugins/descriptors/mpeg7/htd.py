@@ -1,4 +1,18 @@
-"""MPEG-7 homogeneous texture: energy and its deviation in 5 × 6 frequency channels."""
+"""MPEG-7 homogeneous texture: energy and its deviation in 5 × 6 frequency channels.
+
+1. Take the Fourier transform of the 128×128 grey image, zero-padded to three times its side.
+2. Interpolate it at 180 angles and at each radius r from 0 to 63 cycles an image. The power of a
+   sample is |value|² · r² / 16.
+3. Weigh the power by each channel's Gabor filter, which is a Gaussian in radius times a Gaussian
+   in angle. The filters lie at five scales an octave apart, and six directions 30° apart.
+4. A channel's energy is ln(1 + mean) of its weighted samples, and its deviation is ln(1 + their
+   standard deviation).
+5. Code the image's mean and standard deviation, the energies and the deviations in 8 bits each,
+   evenly between the standard's limits.
+
+Step 1 has its own transform, in `padded_dft`. Since a filter is a product, step 3 sums over the
+radii once for each scale, and all six directions use those sums.
+"""
 
 import math
 from typing import Literal
@@ -13,20 +27,27 @@ ANGLES, RADII = 180, 64
 SCALES, DIRECTIONS = 5, 6
 
 _OVERSAMPLING = PADDED // SIDE
-_LOWS, _HIGHS = (
-    np.concatenate([ends, *(table("htd", f"{v}_{end}").ravel() for v in ("energy", "deviation"))])
-    for end, ends in (("min", [0, 1.309462]), ("max", [255, 109.476530]))
-)
+
+
+def _limits(end: str, mean: float, std: float) -> Array:
+    """Return the standard's "min" or "max" for each of the descriptor's values, in their order."""
+    channels = (table("htd", f"{measure}_{end}").ravel() for measure in ("energy", "deviation"))
+    return np.concatenate([[mean, std], *channels])
+
+
+_LOWS = _limits("min", mean=0, std=1.309462)
+_HIGHS = _limits("max", mean=255, std=109.476530)
+_ROUNDING_SLACK = 1e-9  # This keeps a code that is exactly whole from falling to the one below.
 
 
 class HomogeneousTexture(Descriptor):
-    """Sample the power spectrum on a polar grid, and weigh it with a bank of Gabor channels.
+    """Give the coded energy, and its deviation, at five scales and six directions of texture.
 
     The reference library sees only the top-left 128×128 pixels (`fit=crop`). The default shrinks
     the whole picture to that size, which classifies better.
     """
 
-    fit: Literal["resize", "crop"] = param("resize", "How to get 128×128 pixels")
+    fit: Literal["resize", "crop"] = param("resize", "Resize the image to 128×128, or crop it.")
 
     source = STANDARD
     value_range = (0, 255)
@@ -45,7 +66,11 @@ class HomogeneousTexture(Descriptor):
 
 
 def _polar_grid() -> tuple[Array, Array]:
-    """Return the cells left and right of each polar sample, and its offsets from them."""
+    """Return where in the spectrum each polar sample lies.
+
+    The cells are those above it to the left and right. The offsets say how far below the first of
+    them it is, and how far to the right.
+    """
     angle, radius = np.radians(np.arange(ANGLES))[:, None], _OVERSAMPLING * np.arange(RADII)
     # The spectrum has the same power at the opposite point, so every sample can have down ≥ 0.
     down, across = radius * abs(np.cos(angle)), radius * np.copysign(np.sin(angle), np.cos(angle))
@@ -54,24 +79,29 @@ def _polar_grid() -> tuple[Array, Array]:
     return cells, np.stack([down - top, across - left], axis=-1).astype(np.float32)
 
 
-def _channel_weights() -> tuple[Array, Array]:
-    """Return the channels' weights by radius and by angle, whose product is a channel."""
+def _filter_weights() -> tuple[Array, Array]:
+    """Return each scale's weights by radius, and each direction's by angle.
+
+    Each Gaussian falls to a quarter at one width from its centre, where its neighbour meets it.
+    """
     widths = 2.0 ** np.arange(SCALES)[:, None]
     radial = (np.arange(RADII) - (3 * widths - 1.5)) / widths
-    directions = 30 * np.arange(DIRECTIONS)[:, None] - 0.5
-    angular = ((np.arange(ANGLES) - directions + 90) % 180 - 90) / 15
+    spacing = ANGLES // DIRECTIONS
+    # The reference centres each direction half a degree early.
+    directions = spacing * np.arange(DIRECTIONS)[:, None] - 0.5
+    angular = ((np.arange(ANGLES) - directions + 90) % 180 - 90) / (spacing / 2)
     weights = 2 ** (-2 * radial**2)
     weights[weights < 1e-18] = 0  # Their squares would be denormal, which is slow.
     return weights.astype(np.float32), 2 ** (-2 * angular**2)
 
 
 _CELLS, _OFFSETS = _polar_grid()
-_RADIAL, _ANGULAR = _channel_weights()
+_RADIAL, _ANGULAR = _filter_weights()
 
 
 @kernel(fastmath=True)
 def _polar_power(grey: Array, cells: Array, offsets: Array) -> Array:
-    """Interpolate the complex spectrum bilinearly, and weigh its power by the radius."""
+    """Return the power, ANGLES × RADII, interpolating the complex spectrum bilinearly."""
     spectrum = padded_dft(grey)
     power = np.empty((ANGLES, RADII), np.float32)
     one = np.uint32(1)
@@ -93,6 +123,7 @@ def _polar_power(grey: Array, cells: Array, offsets: Array) -> Array:
 
 @kernel(fastmath=True, brief=True)
 def _encode(grey: Array, power: Array, radial: Array, angular: Array) -> Array:
+    """Return the descriptor's values, by steps 3 to 5."""
     total = squares = 0
     for y in range(SIDE):
         for x in range(SIDE):
@@ -102,7 +133,7 @@ def _encode(grey: Array, power: Array, radial: Array, angular: Array) -> Array:
     measures[0] = total / SIDE**2
     measures[1] = math.sqrt(squares * SIDE**2 - total * total) / SIDE**2
 
-    sums = np.empty((2, ANGLES))
+    sums = np.empty((2, ANGLES))  # These sum the weighted power, and its square, over the radii.
     for scale in range(SCALES):
         for angle in range(ANGLES):
             first = second = np.float32(0)
@@ -125,5 +156,5 @@ def _encode(grey: Array, power: Array, radial: Array, angular: Array) -> Array:
     values = np.empty(len(measures), np.int64)
     for i in range(len(values)):
         code = 255 * (measures[i] - _LOWS[i]) / (_HIGHS[i] - _LOWS[i])
-        values[i] = min(max(int(code + 1e-9), 0), 255)
+        values[i] = min(max(int(code + _ROUNDING_SLACK), 0), 255)
     return values

@@ -13,13 +13,15 @@ SIDE = 128
 PADDED = 3 * SIDE
 HALF = PADDED // 2
 
-_SLACK = 8  # Unused values after each row, so that rows do not compete for the same cache sets.
+_SLACK = 8  # Each row ends in unused values, so that rows do not compete for the same cache sets.
 _PITCH = HALF + _SLACK
+IMAGINARY = _PITCH
+"""In the result, an imaginary part lies this far after its real part."""
+
 _ROOTS = np.exp(-2j * np.pi * np.arange(PADDED) / PADDED).astype(np.complex64)
 
-
-# Rows are read from tables. If they are computed in the loop, LLVM checks all of them for overlap
-# at once, finds some, and runs scalar code.
+# The rows that each step combines are read from tables. If the loop computed them, the compiler
+# would check all of them for overlap at once, find some, and run scalar code.
 _PAIRS = np.arange(SIDE, dtype=np.uint32).reshape(2, -1).T.copy()
 
 
@@ -32,6 +34,7 @@ def _butterflies(first: int, span: int) -> list[tuple[int, ...]]:
     return steps
 
 
+# One step of radix 2 leaves two transforms of 64 rows, whose first butterflies span 16 rows.
 _BUTTERFLIES = np.array(_butterflies(0, 16) + _butterflies(64, 16), np.uint32)
 
 
@@ -49,12 +52,9 @@ _SOURCE_ROWS = _row_of(np.arange(HALF) * _SIGNS.astype(int)).astype(np.uint32)
 def cell_of(down: Array, across: Array) -> Array:
     """Return where in `padded_dft` the real part of these frequencies is; `down` is 0 to 191.
 
-    The imaginary part is `IMAGINARY` further on, and the next frequency down is next to it.
+    The next frequency down is in the next cell.
     """
     return np.asarray(_row_of(across) * 2 * _PITCH + down, np.uint32)
-
-
-IMAGINARY = _PITCH
 
 
 @kernel(fastmath=True)
@@ -64,8 +64,10 @@ def padded_dft(grey: Array) -> Array:
     for y in range(SIDE):
         for x in range(SIDE):
             rows[y, 0, x] = grey[y, x]
+    # Transform down the columns, for remainders 0 and 1 only.
     vertical = np.empty((2 * SIDE, 2, SIDE + _SLACK), np.float32)
     _transform(rows, vertical)
+    # Transpose, 16 frequencies at a time to stay in cache, and transform the other way.
     columns = np.empty((SIDE, 2, _PITCH), np.float32)
     for start in range(0, HALF, 16):
         for x in range(SIDE):

@@ -1,4 +1,12 @@
-"""DINOv2: features from a small self-supervised vision transformer."""
+"""DINOv2: features from a small self-supervised vision transformer.
+
+Resize the image to 224×224 and standardise its colours. The network turns each 14×14 patch into a
+token of 384 values, and adds a class token for the whole image. The features are the class token
+and the mean of the patch tokens.
+
+The published preprocessing crops the centre. This keeps the whole picture, since the edges of a
+scene say much about it.
+"""
 
 import hashlib
 import threading
@@ -20,6 +28,7 @@ REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 SIDE, WIDTH = 224, 384
 
 _FILES = ("config.json", "model.safetensors")
+# The network was trained on colours standardised by these statistics of ImageNet.
 _MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 _DEVIATION = np.array([0.229, 0.224, 0.225], np.float32) * 255
 _loading = threading.Lock()
@@ -33,9 +42,9 @@ class Dinov2(Descriptor):
     read, and no code that comes with a model is run.
     """
 
-    folder: str = param("", f"A local copy of {REPOSITORY}")
+    folder: str = param("", f"Read the weights from this local copy of {REPOSITORY}.")
     precision: Literal["float32", "bfloat16"] = param(
-        "float32", "bfloat16 is faster on processors that have it, and far slower on others"
+        "float32", "Choose bfloat16 only on processors that have it; on others it is far slower."
     )
 
     source = "Oquab et al. 2023"
@@ -92,6 +101,7 @@ def _one_torch_thread() -> Iterator[None]:
 
 @cache
 def _locate(folder: str) -> Path:
+    """Return the folder that holds the weights, and download them first if need be."""
     if folder:
         for name in _FILES:
             if not Path(folder, name).is_file():
@@ -113,6 +123,7 @@ def _locate(folder: str) -> Path:
 
 @cache
 def _digest(*files: tuple[Path, int]) -> str:
+    """Digest the files. Each comes with its modification time, so that an edit is read anew."""
     digest = hashlib.sha256()
     for path, _modified in files:
         with path.open("rb") as file:

@@ -1,7 +1,13 @@
-"""The Gabor bank that `gist`, `hmax`, `sigma` and `covariance` share.
+"""The bank of Gabor filters that `gist`, `hmax`, `sigma` and `covariance` share.
 
-Filters are Gaussians in the frequency domain. A band is narrow, so its response is computed by an
-inverse FFT of just that band, at one sample for each `step` × `step` pixels.
+A filter answers to stripes of one wavelength and direction. In the frequency domain it is a
+Gaussian around their frequency. The image is mirrored at its edges, so that opposite edges do not
+meet, and its spectrum is multiplied by the filter. The magnitude of the inverse transform says how
+strong such stripes are at each place, whatever their phase.
+
+A filter passes only a narrow band, so only a square around that band is transformed back. That
+smaller FFT gives one sample for each step × step pixels, where the step is the largest power of
+two within half a wavelength. What a filter would pass outside the square is dropped.
 """
 
 import math
@@ -11,13 +17,16 @@ import numpy as np
 
 from featfw import Array, kernel
 
-_MARGIN = 16  # Of the side. It is mirrored, so that opposite edges do not meet.
-_RADIAL_WIDTH = 0.35  # Of the frequency: about 1.3 octaves at half height.
+_SIDE_PER_MARGIN = 16  # The mirrored margin on each edge is a sixteenth of the image's side.
+# A filter's standard deviation along its direction is this share of its frequency. That makes it
+# about 1.3 octaves wide at half its height.
+_RADIAL_WIDTH = 0.35
+_LEAST_GAIN = 1e-7  # A smaller gain is lost in the rounding of float32, and is set to zero.
 
 
 def padded_spectrum(planes: Array) -> Array:
     """Return the spectrum of C×N×N planes for `magnitudes`. N is a multiple of 128."""
-    margin = planes.shape[-1] // _MARGIN
+    margin = planes.shape[-1] // _SIDE_PER_MARGIN
     padded = np.pad(planes, [(0, 0), (margin, margin), (margin, margin)], "symmetric")
     return np.fft.rfft2(padded.astype(np.float32, copy=False), norm="forward")
 
@@ -26,8 +35,7 @@ def magnitudes(spectrum: Array, wavelength: float, directions: int) -> Array:
     """Return C × directions × M × M magnitudes of the complex responses at one wavelength.
 
     Direction 0 answers to vertical stripes, and the rest turn anticlockwise through 180°. A
-    grating of amplitude a that matches a filter gives a / 2. M is N / step, where the step is the
-    largest power of two within half a wavelength.
+    grating of amplitude a that matches a filter gives a / 2. M is N / step.
     """
     cells, signs, gains = _bank(spectrum.shape[1], wavelength, directions)
     bands: Array = np.empty((len(spectrum), *gains.shape), np.complex64)
@@ -38,14 +46,18 @@ def magnitudes(spectrum: Array, wavelength: float, directions: int) -> Array:
         gains.reshape(-1),
         bands.reshape(len(spectrum), -1),
     )
-    margin = gains.shape[-1] // (_MARGIN + 2)
+    margin = gains.shape[-1] // (_SIDE_PER_MARGIN + 2)
     responses = np.fft.ifft(bands, out=bands)[..., margin:-margin]
     return _lengths(np.fft.ifft(responses, axis=-2), margin)
 
 
 @cache
 def _bank(size: int, wavelength: float, directions: int) -> tuple[Array, Array, Array]:
-    """Return each band's cells in the half spectrum, -1 where they are conjugates, and gains."""
+    """Return the cells, signs and gains of the squares that the filters cut from a spectrum.
+
+    A real image's spectrum is stored as one half. A cell is a flat index into that half, and its
+    sign is −1 where the frequency lies in the other half, and so is that cell's conjugate.
+    """
     step = 2 ** math.floor(math.log2(wavelength / 2))
     band = size // step
     frequency = size / wavelength
@@ -63,10 +75,10 @@ def _bank(size: int, wavelength: float, directions: int) -> tuple[Array, Array, 
     def gaussian(distance: Array | float) -> Array:
         return np.asarray(np.exp(-0.5 * (distance / _RADIAL_WIDTH) ** 2))
 
-    # Morlet's correction, so that no filter answers to plain brightness.
+    # The second term is Morlet's correction, which keeps a filter from answering to brightness.
     gains = gaussian(along - 1) - gaussian(1) * gaussian(along)
     gains *= np.exp(-0.5 * (aside / angular_width) ** 2)
-    gains[(abs(gains) < 1e-7) | (np.maximum(abs(down), abs(across)) >= size // 2)] = 0
+    gains[(abs(gains) < _LEAST_GAIN) | (np.maximum(abs(down), abs(across)) >= size // 2)] = 0
     # The phase puts each sample at the centre of its pixels.
     gains = gains * band**2 * np.exp(1j * np.pi * (down + across) * (step - 1) / size)
     signs = np.where(across < 0, -1, 1)
@@ -80,6 +92,7 @@ def _bank(size: int, wavelength: float, directions: int) -> tuple[Array, Array, 
 
 @kernel(fastmath=True)
 def _cut_bands(spectra: Array, cells: Array, signs: Array, gains: Array, bands: Array) -> None:
+    """Fill `bands` with each plane's spectrum times the filters that `_bank` describes."""
     for plane in range(len(spectra)):
         spectrum, band = spectra[plane], bands[plane]
         for i in range(len(cells)):
@@ -89,6 +102,7 @@ def _cut_bands(spectra: Array, cells: Array, signs: Array, gains: Array, bands: 
 
 @kernel(fastmath=True)
 def _lengths(responses: Array, margin: int) -> Array:
+    """Return the absolute values, without the rows of the upper and lower margins."""
     planes, directions, _, side = responses.shape
     lengths = np.empty((planes, directions, side, side), np.float32)
     for plane in range(planes):

@@ -1,4 +1,14 @@
-"""HMAX: alternating template matching and max pooling, after the visual cortex."""
+"""HMAX: alternating template matching and max pooling, after the visual cortex.
+
+S1. Filter the grey image with Gabor filters in four directions, at two wavelengths for each band.
+C1. Take the maximum over a band's two wavelengths, and over squares that overlap by half.
+S2. Compare every patch of C1 with each prototype, a patch drawn from a training image's C1. Their
+    match is exp(−mean squared difference).
+C2. Keep each prototype's best match, at any place and in any band.
+
+The best match is the nearest patch, so S2 is one matrix of distances for each size of patch, and
+only the least distances are exponentiated.
+"""
 
 import math
 from collections.abc import Iterable
@@ -10,29 +20,32 @@ from featfw import Array, Descriptor, Image, kernel, learned, squared_distances
 from featfw_plugins.descriptors.texture import gabor
 
 SIDE, DIRECTIONS = 256, 4
-BANDS = ((4, 4), (8, 3), (16, 2))  # The shorter of two wavelengths, and the pooling step.
+# Each band has a wavelength in pixels, which it pairs with one √2 times as long, and a pooling step
+# in samples of the filters' responses.
+BANDS = ((4, 4), (8, 3), (16, 2))
 PATCH_SIDES = (4, 8, 12)
-PER_SIDE = 324
+PROTOTYPES = 324  # This many for each size of patch give the 972 values of Li, Tan, Wu and Yu.
 
-_CONTRAST_FLOOR = 0.1
+_CONTRAST_FLOOR = 0.1  # This is added to C1's mean, so that a flat image is not divided by zero.
 
 
 class Hmax(Descriptor):
-    """S1 Gabor filters, C1 max pooling, S2 matches with learned patches, C2 the best match of each.
+    """Give how well the image matches each of 972 patches drawn from the training images.
 
-    It has three bands of two scales and three patch sizes, fewer than the published models, and S1
-    is the magnitude of a complex filter.
+    It has three bands and three patch sizes, fewer than the published models. Its first layer is
+    the magnitude of a complex filter. Its second is divided by its mean and square-rooted, so that
+    contrast does not decide a match.
     """
 
-    small: Array = learned(PER_SIDE, DIRECTIONS * PATCH_SIDES[0] ** 2)
-    medium: Array = learned(PER_SIDE, DIRECTIONS * PATCH_SIDES[1] ** 2)
-    large: Array = learned(PER_SIDE, DIRECTIONS * PATCH_SIDES[2] ** 2)
+    small: Array = learned(PROTOTYPES, DIRECTIONS * PATCH_SIDES[0] ** 2)
+    medium: Array = learned(PROTOTYPES, DIRECTIONS * PATCH_SIDES[1] ** 2)
+    large: Array = learned(PROTOTYPES, DIRECTIONS * PATCH_SIDES[2] ** 2)
 
     source = "Riesenhuber and Poggio 1999; Serre, Wolf and Poggio 2005"
     value_range = (0, 1)
 
     def names(self) -> list[str]:
-        return [f"side{side}_patch{index}" for side in PATCH_SIDES for index in range(PER_SIDE)]
+        return [f"side{side}_patch{index}" for side in PATCH_SIDES for index in range(PROTOTYPES)]
 
     def learn(self, images: Iterable[Image], seed: int) -> None:
         random = np.random.default_rng(seed)
@@ -44,7 +57,7 @@ class Hmax(Descriptor):
             return np.asarray(layer[top : top + side, left : left + side].ravel())
 
         self.small, self.medium, self.large = (
-            np.array([sample(side) for _ in range(PER_SIDE)]) for side in PATCH_SIDES
+            np.array([sample(side) for _ in range(PROTOTYPES)]) for side in PATCH_SIDES
         )
 
     def describe(self, image: Image) -> Array:
@@ -63,7 +76,7 @@ class Hmax(Descriptor):
 
 
 def complex_cells(image: Image) -> list[Array]:
-    """Return each band's C1 layer, rows × columns × directions, relative to its mean response."""
+    """Return each band's C1 layer, rows × columns × directions."""
     spectrum = gabor.padded_spectrum(image.resized_grey(SIDE, SIDE)[None])
     layers = []
     for wavelength, step in BANDS:
@@ -77,7 +90,7 @@ def complex_cells(image: Image) -> list[Array]:
 
 @kernel(fastmath=True)
 def _max_pool(responses: Array, step: int) -> Array:
-    """Take maxima over squares of two steps, which overlap by half."""
+    """Return the maximum over a square two steps wide, at every step down and across."""
     directions, side, _ = responses.shape
     cells = side // step - 1
     pooled = np.empty((cells, cells, directions), np.float32)

@@ -1,14 +1,23 @@
-"""Histograms of local binary patterns."""
+"""Local binary patterns: histograms of how pixels compare with their neighbours.
+
+1. Give each pixel of the grey image a code of 8 bits. Bit 0 is set if its right neighbour is at
+   least as bright, and the other neighbours follow anticlockwise. Edge pixels repeat outwards.
+2. Optionally, pool the codes that are not uniform. A code is uniform if its bits change at most
+   twice on the way round the circle.
+3. Give each code's share of the pixels, for each cell of a grid and each size of the image.
+
+Pooling is applied to the 256 counts, not to every pixel, so it costs next to nothing.
+"""
 
 from functools import cached_property
 
 import numpy as np
 
 from featfw import Array, Descriptor, Image, invariants, kernel, param
-from featfw_plugins.descriptors.texture.local_binary import lbp_codes
 
 _CODES = np.arange(256, dtype=np.uint8)
 _IS_UNIFORM = np.bitwise_count(_CODES ^ (_CODES << 1 | _CODES >> 7)) <= 2
+_UNIFORM_CODES = int(_IS_UNIFORM.sum())
 
 
 class LocalBinaryPatterns(Descriptor):
@@ -18,9 +27,11 @@ class LocalBinaryPatterns(Descriptor):
     comparison is between integers and every processor agrees.
     """
 
-    uniform: bool = param(False, "Keep the 58 codes with at most two changes; pool the rest")
-    grid: int = param(1, "Give a histogram for each cell of a grid × grid", minimum=1, maximum=8)
-    scales: int = param(1, "How many sizes, each half the one before", minimum=1, maximum=5)
+    uniform: bool = param(False, "Keep the 58 codes with at most two changes, and pool the rest.")
+    grid: int = param(
+        1, "Cut each side into this many cells, each with a histogram.", minimum=1, maximum=8
+    )
+    scales: int = param(1, "Use this many sizes, each half the one before.", minimum=1, maximum=5)
 
     source = "Ojala, Pietikäinen and Mäenpää 2002"
     value_range = (0, 1)
@@ -28,9 +39,10 @@ class LocalBinaryPatterns(Descriptor):
 
     @cached_property
     def _bins(self) -> Array:
+        """The bin that each code is counted in."""
         if not self.uniform:
             return _CODES
-        bins = np.where(_IS_UNIFORM, _IS_UNIFORM.cumsum() - 1, _IS_UNIFORM.sum())
+        bins = np.where(_IS_UNIFORM, _IS_UNIFORM.cumsum() - 1, _UNIFORM_CODES)
         return np.asarray(bins, np.uint8)
 
     def names(self) -> list[str]:
@@ -41,15 +53,49 @@ class LocalBinaryPatterns(Descriptor):
         return [f"s{s}_r{row}c{column}_code{code}" for s, row, column in cells for code in codes]
 
     def describe(self, image: Image) -> Array:
-        shares = np.zeros((self.scales, self.grid, self.grid, 59 if self.uniform else 256))
+        bins = _UNIFORM_CODES + 1 if self.uniform else len(_CODES)
+        shares = np.zeros((self.scales, self.grid, self.grid, bins))
         for scale in range(self.scales):
             size = max(self.grid, image.width >> scale), max(self.grid, image.height >> scale)
             _count(image.view(lbp_codes, *size), self._bins, shares[scale])
         return shares.ravel()
 
 
+def lbp_codes(image: Image, width: int, height: int) -> Array:
+    """Return each pixel's code at this size. Call it through `Image.view` to share the result."""
+    return _codes(image.resized_grey(width, height))
+
+
+@kernel()
+def _codes(grey: Array) -> Array:
+    height, width = grey.shape
+    padded = np.empty((height + 2, width + 2), np.uint8)
+    for y in range(height + 2):
+        source, row = grey[min(max(y - 1, 0), height - 1)], padded[y]
+        for x in range(width):
+            row[x + 1] = source[x]
+        row[0], row[width + 1] = source[0], source[width - 1]
+    codes = np.empty((height, width), np.uint8)
+    for y in range(height):
+        above, level, below, out = padded[y], padded[y + 1], padded[y + 2], codes[y]
+        for x in range(width):
+            centre = level[x + 1]
+            out[x] = (
+                (level[x + 2] >= centre)
+                | (above[x + 2] >= centre) << 1
+                | (above[x + 1] >= centre) << 2
+                | (above[x] >= centre) << 3
+                | (level[x] >= centre) << 4
+                | (below[x] >= centre) << 5
+                | (below[x + 1] >= centre) << 6
+                | (below[x + 2] >= centre) << 7
+            )
+    return codes
+
+
 @kernel()
 def _count(codes: Array, bins: Array, shares: Array) -> None:
+    """Add each code's share of each cell to its bin in `shares`, which is grid × grid × bins."""
     height, width = codes.shape
     grid = len(shares)
     for row in range(grid):

@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from featfw import describe
 from featfw.testing import strategies
 from featfw_plugins.descriptors.mpeg7.csd import _count_windows, _quantise
-from featfw_plugins.descriptors.mpeg7.standard import _hue_terms
+from featfw_plugins.descriptors.mpeg7.hue import _hue_terms
 from helpers import assert_conforms, both_sources, every_color, hue_numerator
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from featfw import describe
 from featfw.testing import images
 from featfw_plugins.descriptors.mpeg7.scd import _histogram
-from featfw_plugins.descriptors.mpeg7.standard import _hue_terms
+from featfw_plugins.descriptors.mpeg7.hue import _hue_terms
 from helpers import assert_conforms, both_sources, every_color, hue_numerator
 
 

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+from hypothesis import given
 from skimage.feature import local_binary_pattern
 
 import featfw
-from featfw_plugins.descriptors.texture.local_binary import lbp_codes
+from featfw.testing import strategies
+from featfw_plugins.descriptors.texture.lbp import lbp_codes
 from helpers import as_color, named_values, noise
 
 AXIS_BITS = 0b01010101
@@ -40,3 +42,15 @@ def test_the_codes_that_are_not_uniform_are_pooled():
     rest = sum(share for name, share in plain.items() if name not in uniform)
     assert uniform["codeother"] == pytest.approx(rest)
     assert "code85" not in uniform
+
+
+@given(strategies.contents(strategies.sizes(3, 60)))
+def test_lbp_equals_a_plain_reading_of_its_steps(pixels):
+    grey = featfw.Image(pixels).grey
+    padded, (y, x) = np.pad(grey, 1, "edge"), np.indices(grey.shape) + 1
+    neighbours = [(0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1)]
+    codes = sum((padded[y + dy, x + dx] >= grey) << bit for bit, (dy, dx) in enumerate(neighbours))
+    rows, columns = ([side // 3, 2 * side // 3] for side in grey.shape)
+    cells = [cell for band in np.vsplit(codes, rows) for cell in np.hsplit(band, columns)]
+    expected = [np.bincount(cell.ravel(), minlength=256) / cell.size for cell in cells]
+    assert np.allclose(featfw.describe(pixels, "lbp:grid=3"), np.ravel(expected))
