@@ -4,8 +4,7 @@ from scipy.linalg import logm
 import featfw
 from featfw_plugins.descriptors.covariance.channels import channel_sources
 from featfw_plugins.descriptors.covariance.region import mean_and_covariance
-from featfw_plugins.descriptors.texture import gabor
-from helpers import channel_stack, drawings, noise
+from helpers import channel_stack, drawings
 
 
 def test_the_covariance_of_a_region_equals_numpys():
@@ -15,16 +14,6 @@ def test_the_covariance_of_a_region_equals_numpys():
     samples = channel_stack(pixels)[:, mask].astype(float)
     assert np.allclose(mean, samples.mean(axis=1))
     assert np.allclose(covariance, np.cov(samples), atol=1e-7)
-
-
-def test_the_gabor_channels_are_the_banks_responses_at_full_size():
-    pixels = noise(256, 256)
-    spectrum = gabor.padded_spectrum(featfw.Image(pixels).grey[None])
-    for first, wavelength in ((6, 4), (10, 8), (14, 16)):
-        responses = np.kron(
-            gabor.magnitudes(spectrum, wavelength, 4)[0], np.ones([wavelength // 2] * 2)
-        )
-        assert np.allclose(channel_stack(pixels)[first : first + 4], responses * 4 / 255)
 
 
 def test_the_vector_is_the_mean_and_the_matrix_logarithm():

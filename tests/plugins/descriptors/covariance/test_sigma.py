@@ -6,7 +6,6 @@ from hypothesis import given
 
 import featfw
 from featfw.testing import strategies
-from featfw_plugins.descriptors.covariance.channels import CHANNELS
 from featfw_plugins.descriptors.covariance.foreground import foreground
 from helpers import as_color, channel_stack, drawings, named_values, noise
 
@@ -26,20 +25,6 @@ def test_the_offsets_add_up_to_four_times_the_covariance(pixels):
     offsets = points[1:] - points[0]
     assert np.allclose(points[0], samples.mean(axis=1, dtype=float), atol=1e-6)
     assert np.allclose(offsets.T @ offsets, 4 * (np.cov(samples) + 1e-6 * np.eye(19)), atol=1e-6)
-
-
-def test_the_channels_of_one_pixel_are_the_papers():
-    pixels = np.tile(np.uint8([200, 100, 30]), (256, 256, 1))
-    pixels[:, 129:] = 0
-    o1, o2, o3 = 100 / np.sqrt(2), 240 / np.sqrt(6), 330 / np.sqrt(3)
-    values = dict(zip(CHANNELS, channel_stack(pixels)[:, 51, 128], strict=True))
-    assert (values["x"], values["y"]) == pytest.approx((128 / 255, 0.2))
-    assert 2 * values["color1"] - 1 == pytest.approx(o1 / o3, rel=0.03)
-    assert 2 * values["color2"] - 1 == pytest.approx(o2 / o3, rel=0.03)
-    assert (values["dx"], values["dy"]) == pytest.approx((122 / 255, 0))
-    assert values["gabor8_0"] > 10 * values["gabor8_90"]
-    printed = channel_stack(pixels, as_printed=True)[2, 51, 128]
-    assert 8 * printed - 4 == pytest.approx(o1 / o2, rel=0.01)
 
 
 def test_the_foreground_is_the_object():

@@ -37,16 +37,29 @@ def test_the_bitwise_count_equals_looking_in_every_window(pixels):
     assert {color: counts[color] for color in np.flatnonzero(counts)} == expected
 
 
-def test_float_arithmetic_bins_all_16_million_colours_as_integers_would():
+def plain_colors(planes):
     bounds, firsts = np.array([0, 6, 20, 60, 110]), np.array([224, 192, 128, 64, 0])
     hues, sums = np.array([1, 4, 16, 16, 16]), np.array([32, 8, 4, 4, 4])
+    largest, spread, numerator = hue_numerator(planes)
+    degrees = (120 * numerator + spread) // np.maximum(2 * spread, 1) % 360
+    total = (2 * largest - spread + 1) // 2
+    part = np.searchsorted(bounds, spread, side="right") - 1
+    bound, levels = bounds[part], sums[part]
+    level = np.minimum(levels - 1, (2 * total - bound) * levels // (2 * (255 - bound)))
+    return firsts[part] + degrees * hues[part] // 360 * levels + level
+
+
+def test_float_arithmetic_bins_all_16_million_colours_as_integers_would():
     for planes in every_color():
-        largest, spread, numerator = hue_numerator(planes)
-        degrees = (120 * numerator + spread) // np.maximum(2 * spread, 1) % 360
-        total = (2 * largest - spread + 1) // 2
-        part = np.searchsorted(bounds, spread, side="right") - 1
-        bound, levels = bounds[part], sums[part]
-        level = np.minimum(levels - 1, (2 * total - bound) * levels // (2 * (255 - bound)))
         colors = np.empty(planes.shape[1], np.uint8)
         _quantise(_hue_terms(planes), colors)
-        assert np.array_equal(colors, firsts[part] + degrees * hues[part] // 360 * levels + level)
+        assert np.array_equal(colors, plain_colors(planes))
+
+
+@given(strategies.contents(strategies.sizes(8, 60)))
+def test_csd_equals_a_plain_reading_of_its_steps(pixels):
+    windows = sliding_window_view(plain_colors(pixels.transpose(2, 0, 1)), (8, 8))
+    shares = [(windows == color).any(axis=(2, 3)).mean() for color in range(256)]
+    starts, levels = [0, 1e-12, 0.037, 0.08, 0.195, 0.32, 1], [0, 1, 25, 20, 35, 35, 140]
+    codes = np.interp(shares, starts, np.cumsum(levels)).astype(int)
+    assert np.array_equal(describe(pixels, "csd:bins=256"), np.minimum(codes, 255))
