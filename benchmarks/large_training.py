@@ -8,27 +8,31 @@ from pathlib import Path
 import numpy as np
 
 import featfw
-from featfw.learning.fit import Targets, train_on_blocks
+from featfw.learning.fit import fit_blocks
+from featfw.samples.splits import assign_folds
+from featfw.samples.table import Samples
 from measure import print_row, print_target, usage
 
 DIMENSIONS = 228
 
 
-def vectors(count, seed):
-    """Two overlapping classes of 20 clusters each, about as hard as the indoor/outdoor photos."""
+def vectors(count, seed, classes=2):
+    """Overlapping clusters. Two classes have 20 each, and are about as hard as indoor/outdoor."""
     fixed, random = np.random.default_rng(0), np.random.default_rng(seed)
-    centres, mixing = 0.8 * fixed.normal(size=(40, 24)), fixed.normal(size=(24, DIMENSIONS)) / 5
-    clusters = random.integers(40, size=count)
+    centres = 0.8 * fixed.normal(size=(max(40, classes), 24))
+    mixing = fixed.normal(size=(24, DIMENSIONS)) / 5
+    clusters = random.permutation(count) % len(centres)
     hidden = centres[clusters] + random.normal(size=(count, 24))
     noise = random.standard_normal((count, DIMENSIONS), np.float32)
-    return (hidden @ mixing).astype(np.float32) + noise / 2, clusters % 2
+    return (hidden @ mixing).astype(np.float32) + noise / 2, clusters % classes
 
 
-def train(spec, count, result_file):
-    (features, labels), (test, truth) = vectors(count, 1), vectors(5000, 2)
+def train(spec, count, result_file, classes=2, jobs=None):
+    (features, labels), (test, truth) = vectors(count, 1, classes), vectors(5000, 2, classes)
     pipeline = featfw.Pipeline.choose("paper-mpeg7", classifier=spec)
-    targets, start = Targets([0, 1], labels, np.arange(count) % 5), time.perf_counter()
-    model = train_on_blocks(pipeline, [featfw.Block(features)], targets, featfw.Runtime()).model
+    samples, start = Samples.of([""] * count, range(classes), labels), time.perf_counter()
+    blocks, folds = [featfw.Block(features)], assign_folds(samples, seed=0)
+    model = fit_blocks(pipeline, blocks, samples, folds, featfw.Runtime(jobs=jobs)).model
     seconds = time.perf_counter() - start
     predicted = np.concatenate([model.classifiers[0].predict(part) for part in np.split(test, 20)])
     Path(result_file).write_text(json.dumps([seconds, np.mean(predicted == truth)]))
@@ -50,4 +54,4 @@ def large(options):
 
 
 if __name__ == "__main__":
-    train(sys.argv[1], int(sys.argv[2]), sys.argv[3])
+    train(sys.argv[1], int(sys.argv[2]), sys.argv[3], *map(int, sys.argv[4:]))

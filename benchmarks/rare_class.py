@@ -9,7 +9,7 @@ from sklearn.metrics import recall_score
 import featfw
 from measure import print_heading, print_row
 
-CLASSIFIERS = ("svm-rbf", "svm-linear", "svm-intersection", "svm-approx", "knn")
+CLASSIFIERS = ("svm-compact", "svm-rbf", "svm-linear", "svm-intersection", "svm-approx", "knn")
 RARE, COMMON, TESTED, DRAWS = 20, (20, 200, 1498), 300, 5
 
 

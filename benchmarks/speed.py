@@ -6,8 +6,10 @@ from pathlib import Path
 
 from large_training import large
 from measure import print_heading, print_machine
+from parallel import cores, serial_share
 from per_image import camera, mpeg7, peers, scene
-from whole_commands import cache_cost, compare, cores, run, start_up, ten_times
+from size import classes, many_jobs, photos, second_predict
+from whole_commands import cache_cost, compare, run, start_up, ten_times
 
 GROUPS = {
     group.__name__: group
@@ -19,10 +21,15 @@ GROUPS = {
         run,
         compare,
         cores,
+        serial_share,
         cache_cost,
         start_up,
         ten_times,
         large,
+        photos,
+        classes,
+        many_jobs,
+        second_predict,
     )
 }
 
@@ -31,10 +38,12 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path, help="a folder per class, or train/ and test/")
     parser.add_argument("--camera", type=Path, help="camera JPEGs; by default, those in data")
     parser.add_argument("--only", nargs="+", choices=GROUPS, default=GROUPS)
+    parser.add_argument("--keep", type=Path, help="keep generated photos here, for the next time")
     options = parser.parse_args()
     print_machine()
     print_heading("Work", "Measured", "Target", "Met", "Detail")
     with tempfile.TemporaryDirectory() as scratch:
         options.scratch = Path(scratch)
+        options.keep = options.keep or options.scratch
         for name in options.only:
             GROUPS[name](options)

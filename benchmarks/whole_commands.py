@@ -4,19 +4,16 @@ import sys
 import time
 from functools import cache
 
-import numpy as np
 from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import featfw
-from featfw.features.describer import Describer
-from featfw.features.table import extract_table
 from featfw.samples.folders.data_set import read_data_set
+from featfw.samples.splits import hold_out
 from featfw_plugins.classifiers.svm.search import FULL_CS, FULL_GAMMAS
 from measure import (
     FEATFW,
-    best_times,
     best_usages,
     distinct_copies,
     print_target,
@@ -29,13 +26,13 @@ PAPER, FIVE = "csd,cld,htd,ehd", "scd,csd,cld,htd,ehd"
 
 @cache
 def grid_search_seconds(data):
-    train = read_data_set(data).split(0).train
-    job = Describer(featfw.Pipeline.choose("paper-mpeg7").descriptors, 256)
-    table = extract_table(job, train.paths, featfw.Runtime())
-    features = StandardScaler().fit_transform(np.hstack(table.blocks).astype(float))
+    samples = read_data_set(data)
+    train = (samples if samples.tested.any() else hold_out(samples, seed=0)).training
+    features = featfw.Extractor(PAPER).transform(train.sources).astype(float)
+    features = StandardScaler().fit_transform(features)
     search = GridSearchCV(SVC(), {"C": FULL_CS, "gamma": FULL_GAMMAS}, cv=5, n_jobs=2)
     start = time.perf_counter()
-    search.fit(features, train.labels[table.rows])
+    search.fit(features, train.labels)
     return time.perf_counter() - start
 
 
@@ -57,25 +54,6 @@ def run(options):
 def compare(options):
     words = ["compare", "--descriptors", FIVE, "--combinations"]
     in_grid_searches(options, "`compare` over 31 subsets", words, 2, 1)
-
-
-def cores(options):
-    files = standard_jpegs(options.data, 2000, options.scratch)
-    for preset, count in (("paper-mpeg7", 2000), ("accurate", 400)):
-        descriptors = featfw.Pipeline.choose(preset).descriptors
-        extractor = featfw.Extractor(descriptors).fit(files[:20])
-
-        def extract(jobs, extractor=extractor, count=count):
-            extractor.set_params(n_jobs=jobs).transform(files[:count])
-
-        one, two = best_times((extract, [1]), (extract, [2]), rounds=9)
-        print_target(
-            f"Two cores against one, `{preset}`",
-            one / two,
-            "×",
-            least=1.8,
-            detail=f"{one:.2f} s; {two:.2f} s",
-        )
 
 
 def cache_cost(options):

@@ -9,9 +9,10 @@ import numpy as np
 from PIL import Image
 
 import featfw
-from featfw.features.table import extract_table
+from featfw.features.table import Features
 from featfw.images.decode import load_pixels
 from featfw.samples.folders.data_set import read_data_set
+from featfw.samples.table import Samples
 from measure import print_heading, print_machine, print_row, sample_files
 
 PRESETS = ("paper-mpeg7", "accurate")
@@ -22,7 +23,7 @@ def sizes(train, camera):
     jpegs = [file for file in camera if file.lower().endswith(".jpg")]
     for side in (128, 192, 256, 384, 0):
         models = [
-            featfw.ImageClassifier(name, max_side=side).fit(train.paths, train.labels)
+            featfw.ImageClassifier(name, max_side=side).fit(train.sources, train.labels)
             for name in PRESETS
         ]
         start = time.perf_counter()
@@ -39,7 +40,7 @@ def small_copies(train, sets, scratch):
         "Same label",
     )
     for name in PRESETS:
-        classifier = featfw.ImageClassifier(name).fit(train.paths, train.labels)
+        classifier = featfw.ImageClassifier(name).fit(train.sources, train.labels)
         model = classifier.model_
         for title, (files, side) in sets.items():
             copies = [scratch / f"{number}.jpg" for number in range(len(files))]
@@ -57,7 +58,9 @@ def small_copies(train, sets, scratch):
 
 
 def fused_features(model, paths):
-    blocks = extract_table(model.job, paths, featfw.Runtime()).blocks
+    features = Features(samples := Samples.of(paths), model.max_side, featfw.Runtime())
+    features.fill(model.descriptors)
+    blocks = [features.block(descriptor, samples).values for descriptor in model.descriptors]
     scaled = [featfw.Block(s.transform(b)) for s, b in zip(model.scalers, blocks, strict=True)]
     return model.fusion.fuse(scaled)[0].values
 
@@ -67,13 +70,13 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path, help="a split folder of photos over 384 pixels")
     parser.add_argument("camera", type=Path, help="a folder of camera photos")
     options = parser.parse_args()
-    dataset, large = read_data_set(options.data).split(0), sample_files(options.camera, 20)
+    dataset, large = read_data_set(options.data), sample_files(options.camera, 20)
     print_machine()
-    sizes(dataset.train, large)
+    sizes(dataset.training, large)
     print()
     photos = {
         "Camera photos, 640 px": (large, 640),
-        "Test photos, 320 px": (dataset.test.paths, 320),
+        "Test photos, 320 px": (dataset.test.sources, 320),
     }
     with tempfile.TemporaryDirectory() as folder:
-        small_copies(dataset.train, photos, Path(folder))
+        small_copies(dataset.training, photos, Path(folder))

@@ -16,8 +16,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help=f"the folder that holds {' and '.join(SETS)}")
     datasets = [read_data_set(parser.parse_args().data / name, testing=False) for name in SETS]
-    paths = [path for dataset in datasets for path in dataset.train.paths]
-    labels = [dataset.classes[label] for dataset in datasets for label in dataset.train.labels]
+    paths = [path for dataset in datasets for path in dataset.sources]
+    labels = [dataset.classes[label] for dataset in datasets for label in dataset.labels]
     # A linear SVM keeps one weight vector, and nothing of any single photo.
     classifier = featfw.ImageClassifier("accurate", classifier="svm-linear", max_side=MAX_SIDE)
     classifier.fit(paths, labels).save(READY_MODEL)

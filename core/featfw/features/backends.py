@@ -23,8 +23,6 @@ class Backend(Protocol):
 
     checks_digests: bool
     """Whether photos must come with their digests."""
-    is_warm: bool
-    """Whether it is ready to be called by several threads."""
 
     @property
     def threads(self) -> int:
@@ -33,8 +31,8 @@ class Backend(Protocol):
     def describe(self, photos: Sequence[Photo]) -> Batch:
         """Return what `Describer.describe` would."""
 
-    def note_progress(self, done: int, left: int) -> None:
-        """Learn that `done` more photos were worked on, and that at most `left` remain."""
+    def note_progress(self, left: int) -> None:
+        """Learn that a batch has been finished, and that at most `left` photos remain."""
 
     def close(self) -> None:
         """Stop all work."""
@@ -60,9 +58,8 @@ class ThisMachine:
 
     def __init__(self, describer: Describer, runtime: Runtime) -> None:
         self._describer, self._runtime = describer, runtime
-        self.is_warm = not describer.descriptors
         self._workers: WorkerProcesses | None = None
-        self._photos_done, self._batches_done = 0, 0
+        self._batches, self._photos = 0, 0
         self._watched_since = time.perf_counter(), time.process_time()
 
     @cached_property
@@ -72,22 +69,21 @@ class ThisMachine:
     def describe(self, photos: Sequence[Photo]) -> Batch:
         workers = self._workers if photos and all(map(_is_small, photos)) else None
         batch = (workers and workers.describe(photos)) or self._describer.describe(photos)
-        self.is_warm = self.is_warm or bool(batch.filled.any())
+        self._batches += bool(photos)
+        self._photos += len(photos)
         return batch
 
-    def note_progress(self, done: int, left: int) -> None:
-        if self._workers or not (done and left and self.is_warm):
+    def note_progress(self, left: int) -> None:
+        if self._workers or not (self._photos and left):
             return
-        self._photos_done += done
-        self._batches_done += 1
         now = time.perf_counter(), time.process_time()
-        if self._batches_done <= self.threads:  # The first batches wait for imports and kernels.
-            self._watched_since, self._photos_done = now, 0
+        if self._batches <= 1 + self.threads:  # The first batches wait for imports and kernels.
+            self._watched_since, self._photos = now, 0
             return
         seconds, busy = (a - b for a, b in zip(now, self._watched_since, strict=True))
         if seconds >= _WATCH_SECONDS and (count := self._useful_processes) > 1:
             idle_share = 1 - busy / (seconds * count)
-            if idle_share * seconds * left / self._photos_done > _START_SECONDS:
+            if idle_share * seconds * left / self._photos > _START_SECONDS:
                 self._workers = WorkerProcesses(self._describer, count)
 
     def close(self) -> None:

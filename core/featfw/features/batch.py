@@ -56,10 +56,11 @@ class Batch:
 
     def paste(self, rows: Sequence[int], other: "Batch") -> None:
         """Take all that another batch knows. Its photos are those in these rows here."""
+        places = np.array(rows, int)
         for column, values in enumerate(other.values):
             known = other.filled[:, column]
-            self.values[column][np.compress(known, rows)] = values[known]
-        self.filled[rows] |= other.filled
+            self.values[column][places[known]] = values[known]
+        self.filled[places] |= other.filled
         for row, digest in zip(rows, other.digests, strict=True):
             self.digests[row] = digest
         self.errors.update({rows[row]: error for row, error in other.errors.items()})

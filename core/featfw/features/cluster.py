@@ -28,7 +28,6 @@ class Cluster:
     """A connection to a scheduler whose workers show with each batch that they run our code."""
 
     checks_digests = True
-    is_warm = True
 
     def __init__(self, address: str, describer: Describer) -> None:
         if find_spec("distributed") is None:
@@ -65,7 +64,7 @@ class Cluster:
             ]
         )
 
-    def note_progress(self, done: int, left: int) -> None:
+    def note_progress(self, left: int) -> None:
         """Do nothing, since Dask shares out the work itself."""
 
     def close(self) -> None:

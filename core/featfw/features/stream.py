@@ -11,6 +11,7 @@ import math
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
@@ -90,7 +91,7 @@ def stream_batches(
                 raise UnreadableImageError(f"Cannot read {name}: {task.page.errors[row]}")
             done = task.start + (len(task.page) if task.ends_page else task.rows[-1] + 1)
             advance(done - shown)
-            backend.note_progress(len(task.rows), len(sources) - done)
+            backend.note_progress(len(sources) - done)
             shown = done
             if task.ends_page:
                 yield task.page
@@ -126,7 +127,7 @@ class _Stream:
         return name_of(self._sources[position]) or f"image {position}"
 
     def finished_tasks(self) -> Generator[tuple[_Task, Batch], None, None]:
-        """Work on this thread until one photo has been described, and then on all threads.
+        """Finish the first photo that needs work on this thread, and the rest on all threads.
 
         So whatever the descriptors import or compile on first use happens while nothing else runs.
         """
@@ -135,7 +136,7 @@ class _Stream:
             with serial_blas:
                 result = self._finish(task)
             yield result
-            if self._backend.is_warm and (upcoming := next(tasks, None)):
+            if task.rows and (upcoming := next(tasks, None)):
                 self._describer.import_libraries()
                 rest = chain([upcoming], tasks)
                 yield from ordered_map(self._finish, rest, self._backend.threads)
@@ -143,6 +144,7 @@ class _Stream:
     def _tasks(self) -> Iterator[_Task]:
         row_bytes = sum(column.row_bytes for column in self._columns)
         size = min(_PAGE_ROWS, max(_BATCH_ROWS, _PAGE_BYTES // (1 + row_bytes)))
+        most_rows = 1  # The first task is the one that runs alone.
         for start in range(0, len(self._sources), size):
             states = file_states(self._sources[start : start + size])
             page = Batch.empty(len(states.sizes), self._columns)
@@ -156,15 +158,14 @@ class _Stream:
             held = 0
             for row in np.flatnonzero(~finished).tolist():
                 held += states.sizes[row]
-                if rows and (len(rows) >= self._batch_rows() or held > _BATCH_BYTES):
+                if rows and (len(rows) >= most_rows or held > _BATCH_BYTES):
                     yield _Task(page, start, states, rows, False)
-                    rows, held = [], states.sizes[row]
+                    rows, held, most_rows = [], states.sizes[row], self._batch_rows
                 rows.append(row)
             yield _Task(page, start, states, rows, True)
 
+    @cached_property
     def _batch_rows(self) -> int:
-        if not self._backend.is_warm:
-            return 1
         share = len(self._sources) / (self._backend.threads * _BATCHES_PER_THREAD)
         return min(_BATCH_ROWS, math.ceil(share))
 

@@ -22,6 +22,7 @@ from featfw.images.formats import (
 )
 from featfw.images.geometry import Loaded, reduced_size, upright_turn
 from featfw.images.loading import check_header, load_picture
+from featfw.images.memory import one_decode
 from featfw.images.streams import Buffer, OpenFile, read_open_file
 from featfw.support.arrays import Array
 from featfw.support.errors import UnreadableImageError, UsageError
@@ -110,7 +111,7 @@ def read_file(path: str | os.PathLike[str]) -> bytes:
 
 def decode(content: bytes, max_side: int) -> Array:
     """Return the pixels of a file's first frame, or raise `UnreadableImageError` to say why."""
-    with _reasons():
+    with _reasons(), one_decode():
         return _normalise(load_picture(content, max_side))
 
 

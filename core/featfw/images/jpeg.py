@@ -20,6 +20,7 @@ from PIL import Image as Pillow
 from PIL.JpegImagePlugin import JpegImageFile
 
 from featfw.images.geometry import Loaded, Size, check_size, reduced_size, upright_turn
+from featfw.images.memory import BYTES_PER_PIXEL, reserve
 
 _START, _END, _SCAN = 0xD8, 0xD9, 0xDA
 _FRAMES = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
@@ -85,6 +86,9 @@ def load(content: bytes, max_side: int) -> Loaded:
     if size != frame.size and frame.marker not in _LOSSLESS_FRAMES:
         room = min(width // size[0], height // size[1])
         scale = next(factor for factor in (8, 4, 2, 1) if factor <= room)
+    # With several scans the decoder holds two bytes for every sample, whatever the scale.
+    held = 0 if frame.single_scan else 2 * frame.components
+    reserve(width * height * held + width * height * BYTES_PER_PIXEL // scale**2)
     picture = _decode_complete(_up_to_hole(content, frame, header), frame, header.mode, scale)
     picture.info = header.info
     return Loaded(picture, size, upright_turn(header), (0, 0, width / scale, height / scale))

@@ -10,6 +10,7 @@ from PIL.ImageFile import ImageFile
 from featfw.images import depth, heif, jpeg, png
 from featfw.images.formats import HEAD_BYTES, format_of, identify
 from featfw.images.geometry import Loaded, check_size, reduced_size, upright_turn
+from featfw.images.memory import BYTES_PER_PIXEL, reserve
 from featfw.images.strict import load_strictly
 
 # AVIF and HEIC are absent because their decoders check the size against the coded picture.
@@ -64,7 +65,8 @@ def _load_other(content: bytes, max_side: int) -> Loaded:
         size = reduced_size(picture.size, max_side)
         if picture.format == "HEIF":
             heif.use_thumbnail(picture, content, size)
-        elif picture.format == "AVIF":
+        reserve(picture.width * picture.height * BYTES_PER_PIXEL)
+        if picture.format == "AVIF":
             heif.load_large_avif(picture)
         elif picture.format == "PPM":
             _check_depth_of_ppm(picture, content)

@@ -17,6 +17,7 @@ from PIL.PngImagePlugin import PngImageFile
 from featfw.images import depth
 from featfw.images.code_points import HLG, PQ
 from featfw.images.geometry import Loaded, check_size, reduced_size, upright_turn
+from featfw.images.memory import BYTES_PER_PIXEL, reserve
 from featfw.images.strict import load_strictly
 from featfw.support.arrays import Array
 
@@ -42,6 +43,7 @@ def load(content: bytes, max_side: int) -> Loaded:
         raise ValueError("a PNG whose header is truncated or damaged")
     width, height, bits, color_type = struct.unpack_from(">IIBB", content, 16)
     check_size((width, height), len(content) * _MOST_BITS_PER_BYTE / max(1, bits))
+    reserve(width * height * BYTES_PER_PIXEL * max(8, bits) // 8)
     bare, optional = _split(content, color_type)
 
     def open_picture() -> PngImageFile:

@@ -24,6 +24,7 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG, SAMPLE
 from featfw.images import depth
 from featfw.images.formats import RAW_REASON
 from featfw.images.geometry import Loaded, check_size, reduced_size, upright_turn
+from featfw.images.memory import BYTES_PER_PIXEL, reserve
 from featfw.images.strict import load_strictly
 from featfw.support.arrays import Array
 
@@ -67,6 +68,8 @@ def load(content: bytes, max_side: int) -> Loaded:
     with _first_page(io.BytesIO(content)) as page:
         if page.samplesperpixel > 2 and _MODES.get(page.photometric) == "L":
             raise ValueError(_unsupported(page))
+        sample_bytes = math.ceil(np.max(page.bitspersample) / 8)
+        reserve(page.imagewidth * page.imagelength * BYTES_PER_PIXEL * sample_bytes)
         picture = None
         if _suits_pillow(page):
             with suppress(SyntaxError, Pillow.DecompressionBombError):

@@ -1,0 +1,117 @@
+"""Memory, time and the size of the model, for many photos, many classes and many threads."""
+
+import json
+import os
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+import featfw
+import large_training
+from featfw.images.decode import load_pixels
+from featfw.samples.folders.data_set import read_data_set
+from measure import FEATFW, print_target, sample_files, usage
+
+SIDE = 256
+
+
+def distinct_photos(data, count, folder):
+    """Fill class folders with different crops, turns and tones of the training photos."""
+    if folder.exists():
+        return folder
+    samples, random = read_data_set(data, testing=False), np.random.default_rng(0)
+    for row, source in enumerate(samples.sources):
+        picture = Image.fromarray(load_pixels(source, SIDE))
+        (target := folder / samples.classes[samples.labels[row]]).mkdir(parents=True, exist_ok=True)
+        for number in range(row, count, len(samples)):
+            share = random.uniform(0.55, 0.95, 2)
+            corner = random.uniform(0, 1 - share)
+            box = np.tile(picture.size, 2) * np.r_[corner, corner + share]
+            crop = picture.resize((SIDE, SIDE), Image.Resampling.BILINEAR, tuple(box))
+            crop = crop.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if number % 2 else crop
+            tones = np.outer(random.uniform(0.85, 1.15, 3), np.arange(256)).clip(0, 255)
+            crop.point(tones.astype(int).ravel().tolist()).save(target / f"{number}.jpg")
+    return folder
+
+
+def train(options, folder, *words):
+    """Return what `featfw train` used, and the size of its model in MB."""
+    model = options.scratch / "size.featfw"
+    return usage([*FEATFW, "train", folder, *words, "--output", model]), model.stat().st_size / 1e6
+
+
+def photos(options):
+    tested, seconds = read_data_set(options.data).test, []
+    for count, most in ((10_000, 1000), (100_000, 2500)):
+        used, size = train(
+            options, distinct_photos(options.data, count, options.keep / f"p{count}")
+        )
+        detail = f"{used.seconds:.0f} s"
+        if len(tested):
+            predicted = featfw.load(options.scratch / "size.featfw").predict(tested.sources)
+            detail += f"; {np.mean(predicted == np.take(tested.classes, tested.labels)):.1%} right"
+        print_target(f"`train`, {count:,} photos", used.megabytes, " MB", most=most, detail=detail)
+        print_target("Its model", size, " MB", most=20)
+        seconds.append(used.seconds)
+    print_target("The time of 100,000 against 10,000", seconds[1] / seconds[0], "×", most=11)
+
+
+def classes(options):
+    folder = options.scratch / "classes"
+    for number, file in enumerate(sample_files(options.data, 1000)):
+        (target := folder / f"c{number // 5}").mkdir(parents=True, exist_ok=True)
+        (target / f"{number}.jpg").symlink_to(Path(file).resolve())
+    for name, words in (("The default", []), ("`svm-linear`", ["--classifier", "svm-linear"])):
+        used, size = train(options, folder, *words)
+        work, detail = f"{name}, 200 classes of 5 photos", f"{used.seconds:.0f} s"
+        print_target(work, used.megabytes, " MB", most=1500, detail=detail)
+        print_target("Its model", size, " MB", most=60)
+    result = options.scratch / "result.json"
+    used = usage([sys.executable, large_training.__file__, "svm-rbf", 10_000, result, 500, 8])
+    work = "`svm-rbf`, 500 classes of 20 vectors, 8 jobs"
+    detail = f"{json.loads(result.read_text())[1]:.1%} right"
+    print_target(work, used.megabytes, " MB", most=2000, detail=detail)
+    print_target("Its time", used.seconds, " s", most=120)
+
+
+def many_jobs(options):
+    folder = distinct_photos(options.data, 3000, options.keep / "p3000")
+    for preset in ("paper-mpeg7", "accurate"):
+        used, _ = train(options, folder, "--preset", preset, "--jobs", 32)
+        print_target(f"`{preset}` on 3,000 photos, 32 jobs", used.megabytes, " MB", most=1500)
+    (tiffs := options.scratch / "tiffs").mkdir()
+    Image.fromarray(load_pixels(sample_files(folder, 1)[0])).resize((6000, 4000)).save(
+        tiffs / "0.tif"
+    )
+    for number in range(1, 96):
+        os.link(tiffs / "0.tif", tiffs / f"{number}.tif")
+    words = "--descriptors", "cld", "--jobs", 32, "--no-cache", "--output", tiffs / "a.npz"
+    used = usage([*FEATFW, "extract", tiffs, *words])
+    print_target("Extracting 24-megapixel TIFFs, 32 jobs", used.megabytes, " MB", most=1500)
+
+
+def second_predict(options):
+    folder = distinct_photos(options.data, 100_000, options.keep / "p100000")
+    cache, output = str(options.scratch / "library-cache"), options.scratch / "labels.csv"
+
+    def predict(images):
+        words = [*FEATFW, "predict", images, "--output", output]
+        return usage(words, FEATFW_CACHE_DIR=cache).seconds
+
+    def listing():
+        start = time.perf_counter()
+        for parent, _, names in os.walk(folder):
+            for name in names:
+                os.stat(os.path.join(parent, name))  # noqa: PTH116, PTH118
+        return time.perf_counter() - start
+
+    first, one = predict(folder), next(folder.glob("*/*"))
+    again, start_up, listed = np.min(
+        [(predict(folder), predict(one), listing()) for _ in range(5)], axis=0
+    )
+    detail = f"{again:.2f} s, of which start-up {start_up:.2f}; listing {listed:.2f}; at first {first:.0f}"
+    work = "A second `predict` of 100,000 photos, against listing them"
+    print_target(work, (again - start_up) / listed, "×", most=3, detail=detail)
