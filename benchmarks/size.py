@@ -112,6 +112,6 @@ def second_predict(options):
     again, start_up, listed = np.min(
         [(predict(folder), predict(one), listing()) for _ in range(5)], axis=0
     )
-    detail = f"{again:.2f} s, of which start-up {start_up:.2f}; listing {listed:.2f}; at first {first:.0f}"
+    detail = f"{again:.2f} s, start-up {start_up:.2f}; listing {listed:.2f}; at first {first:.0f}"
     work = "A second `predict` of 100,000 photos, against listing them"
     print_target(work, (again - start_up) / listed, "×", most=3, detail=detail)

@@ -58,7 +58,7 @@ def test_a_change_that_keeps_size_and_time_is_noticed(library, change):
     first, second = library / "0.bmp", library / "39.bmp"
     for path in (first, second):
         os.utime(path, ns=(10**18, 10**18))
-    (library / "link.bmp").symlink_to(first)
+    (library / "link.bmp").symlink_to(shutil.copy2(first, library.parent))
     before = answers(library)
     if change == "edit":
         first.write_bytes(second.read_bytes())
@@ -71,7 +71,7 @@ def test_a_change_that_keeps_size_and_time_is_noticed(library, change):
         (library / "draft").rename(second)
     else:
         (library / "link.bmp").unlink()
-        (library / "link.bmp").symlink_to(second)
+        (library / "link.bmp").symlink_to(shutil.copy2(second, library.parent))
     assert before != answers(library) == answers(library, featfw.Runtime())
 
 
@@ -120,7 +120,7 @@ def test_a_job_that_outgrows_the_cache_still_gains_and_spares_the_answers(
         extractor.transform(photos)
     work.decoded.clear()
     extractor.transform(photos)
-    assert 0 < len(work.decoded) < 300
+    assert 0 < len(work.decoded) < 400
     work.read.clear()
     answers(library)
     assert not work.read

@@ -35,6 +35,7 @@ _PAGE_ROWS, _PAGE_BYTES = 256, 2**22
 # What a thread takes at a time has at most so many photos, and bytes of files.
 _BATCH_ROWS, _BATCH_BYTES = 32, 2**24
 _BATCHES_PER_THREAD = 8
+_CACHE_SHARE = 0.6  # The rest is left for answers, and for the room that SQLite wastes.
 
 _files_in_memory = Budget(300 * 10**6)
 
@@ -119,7 +120,7 @@ class _Stream:
         # A job that outgrew the cache would drop each photo's features before their next use. So
         # it keeps those of as many photos as fit, or none if its answers make them needless.
         row_bytes = sum(column.row_bytes + 100 for column in describer.columns)
-        self._room = int(0.75 * store.limit / (1 + row_bytes)) if store else 0
+        self._room = int(_CACHE_SHARE * store.limit / (1 + row_bytes)) if store else 0
         if self._answers and len(sources) > self._room / 2:
             self._room = 0
 
