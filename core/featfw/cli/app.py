@@ -6,10 +6,11 @@ import typer
 
 import featfw
 from featfw.cli import cache, experiments, photos, plugins
+from featfw.cli.options import with_groups
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (experiments.run, experiments.compare, photos.train, photos.predict, photos.extract):
-    app.command()(command)
+    app.command()(with_groups(command))
 app.add_typer(plugins.app, name="plugins")
 app.add_typer(cache.app, name="cache")
 

@@ -1,6 +1,7 @@
 """The commands that measure accuracy: `run` and `compare`."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -13,46 +14,26 @@ from featfw.support.defaults import DEFAULT_MAX_SIDE
 
 
 def run(
+    *,
     data: options.Data = None,
-    preset: options.Preset = None,
-    descriptors: options.Descriptors = None,
-    scaler: options.Scaler = None,
-    fusion: options.Fusion = None,
-    classifier: options.Classifier = None,
-    max_side: options.MaxSide = DEFAULT_MAX_SIDE,
-    registry: options.Registry = None,
-    test: options.Test = None,
+    pipeline: options.Pipeline,
+    testing: options.Testing,
     class_depth: options.ClassDepth = None,
-    noise: options.Noise = 0,
-    blur: options.Blur = 0,
     report: options.Report = None,
     json: options.Json = False,
-    jobs: options.Jobs = None,
     seed: options.Seed = 0,
-    no_cache: options.NoCache = False,
-    strict: options.Strict = False,
-    scheduler: options.Scheduler = None,
+    runtime: options.Running,
 ) -> None:
     """Train a pipeline on a folder of photos, and test it."""
     from featfw.cli.results import demo_notice, show_result
 
-    pipeline = featfw.Pipeline.choose(
-        preset,
-        descriptors=descriptors,
-        scaler=scaler,
-        fusion=fusion,
-        classifier=classifier,
-        max_side=max_side,
-        registry=registry,
-    )
     result = featfw.run(
         data,
         pipeline,
-        test=test,
+        **testing,
         class_depth=class_depth,
-        degradation=featfw.Degradation(noise, blur),
         report=report,
-        runtime=options.runtime(jobs, no_cache, strict, scheduler, seed),
+        runtime=replace(runtime, seed=seed),
     )
     with apart_from(report):
         if json:
@@ -66,6 +47,7 @@ def run(
 
 
 def compare(
+    *,
     data: options.Data = None,
     descriptors: Annotated[
         str | None, Option(metavar="SPECS", help="Try each of these descriptors alone.")
@@ -81,21 +63,16 @@ def compare(
     ] = None,
     fusion: options.Fusion = None,
     classifier: options.Classifier = None,
-    max_side: options.MaxSide = DEFAULT_MAX_SIDE,
+    max_side: Annotated[int, options.MAX_SIDE] = DEFAULT_MAX_SIDE,
     registry: options.Registry = None,
-    test: options.Test = None,
+    testing: options.Testing,
     class_depth: options.ClassDepth = None,
-    noise: options.Noise = 0,
-    blur: options.Blur = 0,
     report: options.Report = None,
     json: options.Json = False,
     csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
     output: Annotated[Path | None, Option(metavar="FILE.csv", help="Also write CSV here.")] = None,
-    jobs: options.Jobs = None,
     seed: options.Seed = 0,
-    no_cache: options.NoCache = False,
-    strict: options.Strict = False,
-    scheduler: options.Scheduler = None,
+    runtime: options.Running,
 ) -> None:
     """Rank many pipelines on one split, extracting each descriptor once."""
     from featfw.cli.results import demo_notice, show_comparison
@@ -113,12 +90,11 @@ def compare(
         classifier=classifier,
         max_side=max_side,
         registry=registry,
-        test=test,
+        **testing,
         class_depth=class_depth,
-        degradation=featfw.Degradation(noise, blur),
         report=report,
         output=output,
-        runtime=options.runtime(jobs, no_cache, strict, scheduler, seed),
+        runtime=replace(runtime, seed=seed),
     )
     for path in filter(None, (report, output)):
         say(f"Wrote {path}.")

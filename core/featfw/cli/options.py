@@ -1,13 +1,44 @@
 """The arguments and options that several commands take."""
 
+import inspect
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
+import featfw
 from featfw.cli.console import progress_bar
-from featfw.support.defaults import DEFAULT_PRESET
+from featfw.support.defaults import DEFAULT_MAX_SIDE, DEFAULT_PRESET
 from featfw.support.runtime import Runtime
+
+Command = Callable[..., None]
+
+
+def with_groups(command: Command) -> Command:
+    """Replace each parameter annotated with a function below by that function's own parameters.
+
+    The command is then called with what the function makes of them.
+    """
+    groups, parameters = {}, []
+    for name, parameter in inspect.signature(command).parameters.items():
+        make = getattr(parameter.annotation, "__metadata__", [None])[0]
+        members = [parameter]
+        if inspect.isfunction(make):
+            members = list(inspect.signature(make).parameters.values())
+            groups[name] = make, [member.name for member in members]
+        parameters += [member.replace(kind=member.KEYWORD_ONLY) for member in members]
+
+    @wraps(command)
+    def call(**given: Any) -> None:
+        for name, (make, members) in groups.items():
+            given[name] = make(**{member: given.pop(member) for member in members})
+        command(**given)
+
+    call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return call
 
 
 def _pipeline(metavar: str, help: str) -> Any:
@@ -26,41 +57,65 @@ Data = Annotated[
 Images = Annotated[
     list[str], Argument(metavar="IMAGES...", help="Image files, and folders of them.")
 ]
-
-Preset = Annotated[str | None, _pipeline("NAME", f"A named pipeline; by default {DEFAULT_PRESET}.")]
-Descriptors = Annotated[str | None, _pipeline("SPECS", "Such as csd:bins=256,cld,ehd.")]
-Scaler = Annotated[str | None, _pipeline("SPEC", "Such as zscore, or one for each descriptor.")]
-Fusion = Annotated[str | None, _pipeline("SPEC", "Such as concat, balanced or late.")]
-Classifier = Annotated[str | None, _pipeline("SPEC", "Such as svm-rbf or svm-rbf:c=8:gamma=0.002.")]
-MAX_SIDE = _pipeline("N", "Reduce larger photos to this many pixels; 0 keeps them all.")
-MaxSide = Annotated[int, MAX_SIDE]
-Registry = Annotated[Path | None, _pipeline("FILE", "A TOML file of your own plugins and presets.")]
-
-Test = Annotated[Path | None, Option(metavar="DIR", help="Test on this folder of classes.")]
 ClassDepth = Annotated[
     int | None, Option(metavar="N", help="The classes are the folders this many levels down.")
 ]
-Noise = Annotated[float, Option(metavar="SHARE", help="Also test with salt-and-pepper noise.")]
-Blur = Annotated[float, Option(metavar="PIXELS", help="Also test with a Gaussian blur.")]
 Report = Annotated[Path | None, Option(metavar="FILE.html", help="Write a self-contained report.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
-
-Jobs = Annotated[int | None, _running(metavar="N", help="Threads; by default one for each core.")]
 Seed = Annotated[int, _running(metavar="N", help="Decides splits, folds, samples and noise.")]
-NoCache = Annotated[bool, _running("--no-cache", help="Neither read nor write the feature cache.")]
-Strict = Annotated[bool, _running("--strict", help="Stop at an unreadable image.")]
-Scheduler = Annotated[str | None, _running(metavar="ADDRESS", help="Extract on this Dask cluster.")]
+
+Descriptors = Annotated[str | None, _pipeline("SPECS", "Such as csd:bins=256,cld,ehd.")]
+Fusion = Annotated[str | None, _pipeline("SPEC", "Such as concat, balanced or late.")]
+Classifier = Annotated[str | None, _pipeline("SPEC", "Such as svm-rbf or svm-rbf:c=8:gamma=0.002.")]
+MAX_SIDE = _pipeline("N", "Reduce larger photos to this many pixels; 0 keeps them all.")
+Registry = Annotated[Path | None, _pipeline("FILE", "A TOML file of your own plugins and presets.")]
 
 
-def runtime(
-    jobs: int | None, no_cache: bool, strict: bool, scheduler: str | None, seed: int = 0
+def _choose_pipeline(
+    preset: Annotated[
+        str | None, _pipeline("NAME", f"A named pipeline; by default {DEFAULT_PRESET}.")
+    ] = None,
+    descriptors: Descriptors = None,
+    scaler: Annotated[
+        str | None, _pipeline("SPEC", "Such as zscore, or one for each descriptor.")
+    ] = None,
+    fusion: Fusion = None,
+    classifier: Classifier = None,
+    max_side: Annotated[int, MAX_SIDE] = DEFAULT_MAX_SIDE,
+    registry: Registry = None,
+) -> "featfw.Pipeline":
+    return featfw.Pipeline.choose(**locals())
+
+
+def _choose_test(
+    test: Annotated[
+        Path | None, Option(metavar="DIR", help="Test on this folder of classes.")
+    ] = None,
+    noise: Annotated[
+        float, Option(metavar="SHARE", help="Also test with salt-and-pepper noise.")
+    ] = 0,
+    blur: Annotated[float, Option(metavar="PIXELS", help="Also test with a Gaussian blur.")] = 0,
+) -> dict[str, Any]:
+    return {"test": test, "degradation": featfw.Degradation(noise, blur)}
+
+
+def _choose_runtime(
+    jobs: Annotated[
+        int | None, _running(metavar="N", help="Threads; by default one for each core.")
+    ] = None,
+    no_cache: Annotated[
+        bool, _running("--no-cache", help="Neither read nor write the feature cache.")
+    ] = False,
+    strict: Annotated[bool, _running("--strict", help="Stop at an unreadable image.")] = False,
+    scheduler: Annotated[
+        str | None, _running(metavar="ADDRESS", help="Extract on this Dask cluster.")
+    ] = None,
 ) -> Runtime:
-    """Gather the options of the "Running" panel."""
     return Runtime(
-        jobs=jobs,
-        seed=seed,
-        cache=not no_cache,
-        strict=strict,
-        scheduler=scheduler,
-        progress=progress_bar,
+        jobs=jobs, cache=not no_cache, strict=strict, scheduler=scheduler, progress=progress_bar
     )
+
+
+Pipeline = Annotated["featfw.Pipeline", _choose_pipeline]
+Testing = Annotated[dict[str, Any], _choose_test]
+Running = Annotated[Runtime, _choose_runtime]

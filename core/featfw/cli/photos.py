@@ -15,7 +15,6 @@ import featfw
 from featfw.cli import options
 from featfw.cli.console import apart_from, say, show
 from featfw.cli.standard_streams import as_shown
-from featfw.support.defaults import DEFAULT_MAX_SIDE
 from featfw.support.runtime import Runtime
 from featfw.support.text import counted, printable
 
@@ -24,35 +23,18 @@ if TYPE_CHECKING:
 
 
 def train(
+    *,
     data: Annotated[Path, Argument(metavar="DATA", help=options.DATA_HELP)],
     output: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
     class_depth: options.ClassDepth = None,
-    preset: options.Preset = None,
-    descriptors: options.Descriptors = None,
-    scaler: options.Scaler = None,
-    fusion: options.Fusion = None,
-    classifier: options.Classifier = None,
-    max_side: options.MaxSide = DEFAULT_MAX_SIDE,
-    registry: options.Registry = None,
-    jobs: options.Jobs = None,
+    pipeline: options.Pipeline,
     seed: options.Seed = 0,
-    no_cache: options.NoCache = False,
-    strict: options.Strict = False,
-    scheduler: options.Scheduler = None,
+    runtime: options.Running,
 ) -> None:
     """Train a pipeline on a folder of photos, and save the model."""
     from featfw.output import wording
 
-    pipeline = featfw.Pipeline.choose(
-        preset,
-        descriptors=descriptors,
-        scaler=scaler,
-        fusion=fusion,
-        classifier=classifier,
-        max_side=max_side,
-        registry=registry,
-    )
-    runtime = options.runtime(jobs, no_cache, strict, scheduler, seed)
+    runtime = replace(runtime, seed=seed)
     model, skipped = featfw.train(
         data, pipeline, output=output, class_depth=class_depth, runtime=runtime
     )
@@ -65,6 +47,7 @@ def train(
 
 
 def predict(
+    *,
     images: options.Images,
     model: Annotated[
         Path | None,
@@ -72,10 +55,7 @@ def predict(
     ] = None,
     output: Annotated[Path | None, Option(metavar="FILE.csv", help="Write CSV here.")] = None,
     registry: options.Registry = None,
-    jobs: options.Jobs = None,
-    no_cache: options.NoCache = False,
-    strict: options.Strict = False,
-    scheduler: options.Scheduler = None,
+    runtime: options.Running,
 ) -> None:
     """Label photos: as a table on a terminal, and as CSV otherwise."""
     from featfw.learning.model_file import READY_MODEL
@@ -85,7 +65,6 @@ def predict(
     from featfw.support.atomic import atomic_write
 
     as_table = output is None and sys.stdout.isatty()
-    runtime = options.runtime(jobs, no_cache, strict, scheduler)
     if as_table:  # The rows are the progress.
         runtime = replace(runtime, progress=Runtime().progress)
     if output:
@@ -115,6 +94,7 @@ def predict(
 
 
 def extract(
+    *,
     images: options.Images,
     output: Annotated[
         Path, Option(metavar="FILE", help="The file to write: .npz, .csv, .arff or .libsvm.")
@@ -131,10 +111,7 @@ def extract(
     class_depth: options.ClassDepth = None,
     max_side: Annotated[int | None, options.MAX_SIDE] = None,
     registry: options.Registry = None,
-    jobs: options.Jobs = None,
-    no_cache: options.NoCache = False,
-    strict: options.Strict = False,
-    scheduler: options.Scheduler = None,
+    runtime: options.Running,
 ) -> None:
     """Write the features of photos to a file for other tools."""
     count, dimensions, skipped = featfw.extract(
@@ -146,7 +123,7 @@ def extract(
         class_depth=class_depth,
         max_side=max_side,
         registry=registry,
-        runtime=options.runtime(jobs, no_cache, strict, scheduler),
+        runtime=runtime,
     )
     size = f"{counted(count, 'image')} × {dimensions:,} values"
     with apart_from(output):
