@@ -1,0 +1,59 @@
+"""Reading a picture on a moved, turned or scaled grid.
+
+A place in a picture is given in *unit coordinates*: (0, 0) is its top left corner and (1, 1) its
+bottom right corner, whatever its size. A *transform* is a 2×3 matrix that takes (x, y, 1) to
+another such place.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from featfw.support.arrays import Array
+from featfw.support.kernels import kernel
+
+IDENTITY = np.eye(2, 3, dtype=np.float32)
+
+
+@cache
+def grid(side: int) -> Array:
+    """Return x, y and 1 at the centres of the pixels of a square picture, as 3×side² float32."""
+    y, x = (np.indices((side, side)).reshape(2, -1) + 0.5) / side
+    return np.array([x, y, np.ones_like(x)], np.float32)
+
+
+def invert(transforms: Array) -> Array:
+    """Return the transforms that undo N transforms."""
+    linear = np.linalg.inv(transforms[..., :2])
+    return np.concatenate([linear, -linear @ transforms[..., 2:]], axis=-1)
+
+
+def warp(pictures: Array, transforms: Array, side: int) -> Array:
+    """Return N×side×side values: each float32 picture where its transform puts each pixel."""
+    values = np.empty((len(transforms), side * side), np.float32)
+    sample(pictures, np.arange(len(transforms)), transforms, grid(side), values)
+    return values.reshape(-1, side, side)
+
+
+@kernel(fastmath=True)
+def sample(pictures: Array, which: Array, transforms: Array, places: Array, values: Array) -> None:
+    """Fill each row of `values` from picture `which[row]`: bilinear, and repeating the edge."""
+    one, half, zero = np.float32(1), np.float32(0.5), np.float32(0)
+    height, width = np.float32(pictures.shape[1]), np.float32(pictures.shape[2])
+    # Stopping just short of the last pixel keeps the next one inside the picture.
+    last_y, last_x = height - np.float32(1.001), width - np.float32(1.001)
+    for row in range(len(values)):
+        picture = pictures[which[row]]
+        xx, xy, x0 = transforms[row, 0, 0], transforms[row, 0, 1], transforms[row, 0, 2]
+        yx, yy, y0 = transforms[row, 1, 0], transforms[row, 1, 1], transforms[row, 1, 2]
+        for i in range(values.shape[1]):
+            x = (xx * places[0, i] + xy * places[1, i] + x0) * width - half
+            y = (yx * places[0, i] + yy * places[1, i] + y0) * height - half
+            x = zero if x < zero else last_x if x > last_x else x
+            y = zero if y < zero else last_y if y > last_y else y
+            left, top = np.uint32(x), np.uint32(y)
+            right, bottom = np.uint32(left + 1), np.uint32(top + 1)
+            x, y = x - np.float32(left), y - np.float32(top)
+            upper = (one - x) * picture[top, left] + x * picture[top, right]
+            lower = (one - x) * picture[bottom, left] + x * picture[bottom, right]
+            values[row, i] = (one - y) * upper + y * lower
