@@ -63,7 +63,6 @@ def find_keypoints(grey: Array, blurs: tuple[float, ...], codes: Array, frames: 
             *_patch_filters(),
             np.zeros((count, 2, 3), np.float32),
             np.empty((count, _PATCH_SIDE**2), np.float32),
-            np.empty(_CODE_BITS, np.float32),
             codes,
             frames,
         )
@@ -103,7 +102,7 @@ def _patch_filters() -> tuple[Array, Array, Array]:
     # The window makes the slope nearly the same however the square patch is turned.
     window = np.exp(-8 * (x * x + y * y))
     directions = np.array([x * window, y * window, x * y], np.float32)
-    return np.array([x, y, one], np.float32), directions, np.ascontiguousarray(waves.T, np.float32)
+    return np.array([x, y, one], np.float32), directions, waves.astype(np.float32)
 
 
 @kernel(fastmath=True)
@@ -195,11 +194,10 @@ def _describe(
     waves: Array,
     patches: Array,
     values: Array,
-    sums: Array,
     codes: Array,
     frames: Array,
 ) -> None:
-    """Fill `codes` and `frames` from the peaks. `patches`, `values` and `sums` are scratch."""
+    """Fill `codes` and `frames` from the peaks. `patches` and `values` are room to work in."""
     for n in range(len(peaks)):
         for axis in range(2):
             patches[n, axis, 2] = peaks[n, 2 + axis]
@@ -220,15 +218,12 @@ def _describe(
         handedness = np.float32(0)
         for i in range(values.shape[1]):
             handedness += values[n, i] * directions[2, i]
-        for bit in range(len(sums)):
-            sums[bit] = 0
-        for i in range(values.shape[1]):
-            value = values[n, i]
-            for bit in range(len(sums)):
-                sums[bit] += value * waves[i, bit]
         code = 0
-        for bit in range(len(sums)):
-            code = 2 * code + (sums[bit] > 0)
+        for bit in range(len(waves)):
+            wave = np.float32(0)
+            for i in range(values.shape[1]):
+                wave += values[n, i] * waves[bit, i]
+            code = 2 * code + int(wave > 0)
         # Mirroring the patch top to bottom negates every second wave.
         codes[n] = code ^ 0x5555555555555555 if handedness < 0 else code
         for axis in range(2):

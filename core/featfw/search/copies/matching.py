@@ -11,11 +11,13 @@ Most proposed pairs end at step 2, after a microsecond or two and before any thu
 import numpy as np
 
 from featfw.search.copies.keypoints import FRAME_UNIT
-from featfw.search.copies.proposals import FURTHEST, WHOLE_WEIGHT, differing_bits
+from featfw.search.copies.proposals import WHOLE_WEIGHT, differing_bits
 from featfw.support.arrays import Array
 from featfw.support.kernels import kernel
 
-# A match counts one for each bit by which it is within `FURTHEST`. This takes three fair matches,
+# Codes that differ in more bits do not match. Few unrelated patches are this close.
+_FURTHEST = 17
+# A match counts one for each bit by which it is within `_FURTHEST`. This takes three fair matches,
 # or two very close ones.
 _LEAST_SUPPORT = 24
 # A match may be this far from where another's transform puts it, in unit coordinates: a little,
@@ -54,9 +56,9 @@ def _match(codes: Array, frames: Array, pairs: Array, partners: Array, matches: 
             for j in range(codes.shape[1]):
                 closest = min(closest, differing_bits(codes[first, i], codes[second, j]) << 16 | j)
             distance, j = closest >> 16, closest & 0xFFFF
-            if distance <= FURTHEST and codes[first, i] and codes[second, j]:
+            if distance <= _FURTHEST and codes[first, i] and codes[second, j]:
                 matches[count, 0], matches[count, 1] = i, j
-                matches[count, 2] = (FURTHEST + 1 - distance) * (1 if i + j else WHOLE_WEIGHT)
+                matches[count, 2] = (_FURTHEST + 1 - distance) * (1 if i + j else WHOLE_WEIGHT)
                 count += 1
         best, most = -1, _LEAST_SUPPORT - 1
         # One more turn repeats the best match, to note those that agree with it.

@@ -16,8 +16,9 @@ import numpy as np
 from featfw.support.arrays import Array
 from featfw.support.kernels import kernel
 
-# Codes that differ in more bits are taken as unrelated. One unrelated pair in 1,000 is this close.
-FURTHEST = 17
+# Codes that differ in more bits get no vote. Among millions of codes, chance neighbours are only a
+# little further, and to remember them would take most of the time.
+_FURTHEST = 14
 # The first keypoint, the whole picture, counts as this many: a stretched copy has no other.
 WHOLE_WEIGHT = 4
 # With how many of the following codes each is compared.
@@ -44,7 +45,7 @@ def propose(codes: Array, groups: Array, sortings: int, proposals: int) -> Array
     photos, keypoints = codes.shape
     flat = codes.reshape(-1)
     nearest = np.full((len(flat), 2), -1, np.int32)
-    distances = np.full((len(flat), 2), FURTHEST + 1, np.uint8)
+    distances = np.full((len(flat), 2), _FURTHEST + 1, np.uint8)
     # A key is the leading bits of a code and then its position, since bare numbers sort fastest.
     position_bits = len(flat).bit_length()
     for sorting in range(sortings):
@@ -78,7 +79,7 @@ def _compare_neighbours(
             continue
         for j in range(i + 1, min(i + 1 + _WINDOW, len(codes))):
             distance = differing_bits(codes[i], codes[j])
-            if distance > FURTHEST or not codes[j]:
+            if distance > _FURTHEST or not codes[j]:
                 continue
             voter, other = order[i], order[j]
             if groups[voter // keypoints] == groups[other // keypoints]:
@@ -97,7 +98,7 @@ def _compare_neighbours(
 
 def _count_votes(nearest: Array, distances: Array, proposals: int) -> tuple[Array, Array]:
     """Return the voting photos and their choices, from two arrays of photos × keypoints × 2."""
-    votes = (FURTHEST + 1 - distances.astype(np.int64)) // 4 + 1
+    votes = (_FURTHEST + 1 - distances.astype(np.int64)) // 3 + 1
     votes[..., 0] += distances[..., 1] - distances[..., 0]
     votes[:, 0] *= WHOLE_WEIGHT
     # Sorting each photo's ballots brings together those for the same other photo.
