@@ -1,6 +1,7 @@
 from . import invariants as invariants
 from . import testing as testing
 from .commands.compare import compare as compare
+from .commands.duplicates import duplicates as duplicates
 from .commands.extract import extract as extract
 from .commands.predict import predict as predict
 from .commands.run import run as run

@@ -31,7 +31,7 @@ from featfw.registry.choosing import DescriptorSpecs, ScalerSpecs, choose_descri
 from featfw.registry.lookup import Registry, RegistryPath
 from featfw.samples.table import Samples
 from featfw.support.arrays import Array
-from featfw.support.defaults import DEFAULT_MAX_SIDE
+from featfw.support.defaults import DEFAULT_COPIES, DEFAULT_MAX_SIDE
 from featfw.support.errors import UsageError
 from featfw.support.interrupts import keeping_interrupts
 from featfw.support.runtime import MAX_SEED, Runtime
@@ -131,7 +131,8 @@ class ImageClassifier(ClassifierMixin, _ImageEstimator):  # type: ignore[misc]
     """A whole pipeline, from images to calibrated probabilities.
 
     `preset`, `descriptors`, `scaler`, `fusion` and `classifier` combine as in `Pipeline.choose`.
-    The other arguments are those of `Extractor`.
+    `copies` is "near" to keep near copies in one fold, or "bytes" for only identical files. The
+    other arguments are those of `Extractor`.
     """
 
     def __init__(
@@ -142,6 +143,7 @@ class ImageClassifier(ClassifierMixin, _ImageEstimator):  # type: ignore[misc]
         scaler: ScalerSpecs | None = None,
         fusion: str | Fusion | None = None,
         classifier: str | Classifier | None = None,
+        copies: str = DEFAULT_COPIES,
         max_side: int = DEFAULT_MAX_SIDE,
         n_jobs: int | None = None,
         random_state: Seed = 0,
@@ -153,6 +155,7 @@ class ImageClassifier(ClassifierMixin, _ImageEstimator):  # type: ignore[misc]
         self.scaler = scaler
         self.fusion = fusion
         self.classifier = classifier
+        self.copies = copies
         self.max_side = max_side
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -185,7 +188,7 @@ class ImageClassifier(ClassifierMixin, _ImageEstimator):  # type: ignore[misc]
         sources = [images[row] for row in kept]
         samples = Samples.of(sources, classes.tolist(), indices, weights=weights[kept])
         features = Features(samples, pipeline.max_side, self._runtime(self._seed()))
-        return self._adopt(fit(pipeline, samples, features).model)
+        return self._adopt(fit(pipeline, samples, features, self.copies).model)
 
     @keeping_interrupts()
     def predict_proba(self, X: Iterable[ImageLike]) -> Array:

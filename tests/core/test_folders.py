@@ -16,12 +16,14 @@ from featfw.samples.folders.data_set import read_data_set
 from featfw.samples.folders.walk import MAX_DEPTH, find_images
 from featfw.samples.splits import assign_folds, hold_out
 from featfw.samples.table import Samples
+from featfw.search.copy_check import CopyCheck
 from helpers import FEATFW, fill, noise, read_csv, save
 
 
 def split(folder, seed):
     samples = read_data_set(folder)
-    return hold_out(Features(samples, 256, Runtime()).with_copies_grouped(samples), seed)
+    check = CopyCheck(Features(samples, 256, Runtime()), "bytes")
+    return hold_out(check.grouped(samples, least=3), seed)
 
 
 def test_clutter_is_neither_an_image_nor_a_class(tmp_path, caplog):

@@ -5,11 +5,18 @@ from typing import Annotated
 import typer
 
 import featfw
-from featfw.cli import cache, experiments, photos, plugins
+from featfw.cli import cache, experiments, library, photos, plugins
 from featfw.cli.options import with_groups
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (experiments.run, experiments.compare, photos.train, photos.predict, photos.extract):
+for command in (
+    experiments.run,
+    experiments.compare,
+    photos.train,
+    photos.predict,
+    photos.extract,
+    library.duplicates,
+):
     app.command()(with_groups(command))
 app.add_typer(plugins.app, name="plugins")
 app.add_typer(cache.app, name="cache")

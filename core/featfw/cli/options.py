@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 import featfw
 from featfw.cli.console import progress_bar
-from featfw.support.defaults import DEFAULT_MAX_SIDE, DEFAULT_PRESET
+from featfw.support.defaults import DEFAULT_COPIES, DEFAULT_MAX_SIDE, DEFAULT_PRESET
 from featfw.support.runtime import Runtime
 
 Command = Callable[..., None]
@@ -87,6 +87,16 @@ def _choose_pipeline(
     return featfw.Pipeline.choose(**locals())
 
 
+def _choose_reading(
+    class_depth: ClassDepth = None,
+    copies: Annotated[
+        str,
+        Option(metavar="near|bytes", help="Keep near copies together, or only identical files."),
+    ] = DEFAULT_COPIES,
+) -> dict[str, Any]:
+    return {"class_depth": class_depth, "copies": copies}
+
+
 def _choose_test(
     test: Annotated[
         Path | None, Option(metavar="DIR", help="Test on this folder of classes.")
@@ -117,5 +127,6 @@ def _choose_runtime(
 
 
 Pipeline = Annotated["featfw.Pipeline", _choose_pipeline]
+Reading = Annotated[dict[str, Any], _choose_reading]
 Testing = Annotated[dict[str, Any], _choose_test]
 Running = Annotated[Runtime, _choose_runtime]

@@ -26,7 +26,7 @@ def train(
     *,
     data: Annotated[Path, Argument(metavar="DATA", help=options.DATA_HELP)],
     output: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
-    class_depth: options.ClassDepth = None,
+    reading: options.Reading,
     pipeline: options.Pipeline,
     seed: options.Seed = 0,
     runtime: options.Running,
@@ -35,9 +35,7 @@ def train(
     from featfw.output import wording
 
     runtime = replace(runtime, seed=seed)
-    model, skipped = featfw.train(
-        data, pipeline, output=output, class_depth=class_depth, runtime=runtime
-    )
+    model, skipped = featfw.train(data, pipeline, output=output, **reading, runtime=runtime)
     images, classes = counted(model.n_train, "image"), counted(len(model.classes), "class")
     source = f"from {images} in {classes}{_skipping(len(skipped))}"
     accuracy, settings = wording.percent(model.cv_accuracy), wording.settings(model.chosen)

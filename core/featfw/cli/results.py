@@ -67,12 +67,13 @@ def demo_notice(command: str, options: dict[str, Any], to_stderr: bool) -> None:
 
 def _data_facts(setting: Setting) -> list[tuple[str, str]]:
     lines = [
-        ("Skipped", setting.skipped, "file", "that could not be used"),
-        ("Left out", setting.duplicates, "test image", "also found in training"),
+        ("Skipped", len(setting.skipped), "file", "that could not be used"),
+        ("Left out", len(setting.duplicates), "test image", "with a copy in training"),
+        ("Conflicts", len(setting.conflicts), "image", "with another label than a copy"),
     ]
     return [
         ("Data", f"{setting.data or 'synthetic demo'}: {wording.sizes(setting)}"),
-        *((name, f"{counted(len(of), noun)} {why}") for name, of, noun, why in lines if of),
+        *((name, f"{counted(count, noun)} {why}") for name, count, noun, why in lines if count),
     ]
 
 

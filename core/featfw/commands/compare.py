@@ -14,7 +14,7 @@ from featfw.output.targets import CSV, HTML, check_output
 from featfw.registry.lookup import RegistryPath
 from featfw.samples.source import DataSource
 from featfw.support.atomic import atomic_write
-from featfw.support.defaults import DEFAULT_MAX_SIDE
+from featfw.support.defaults import DEFAULT_COPIES, DEFAULT_MAX_SIDE
 from featfw.support.interrupts import keeping_interrupts
 from featfw.support.runtime import Runtime
 
@@ -33,6 +33,7 @@ def compare(
     registry: RegistryPath = None,
     test: str | Path | None = None,
     class_depth: int | None = None,
+    copies: str = DEFAULT_COPIES,
     degradation: Degradation | None = None,
     report: str | Path | None = None,
     output: str | Path | None = None,
@@ -61,12 +62,12 @@ def compare(
     if output:
         check_output(output, CSV)
     protect_inputs([report, output], [data, test], registry)
-    source = DataSource(data, test, class_depth)
+    source = DataSource(data, test, class_depth, copies)
     with source.opened(runtime.seed) as samples:
         results = run_experiment(samples, source, pipelines, degradation or Degradation(), runtime)
         comparison = Comparison(sorted(results, key=lambda r: (-r.cv_accuracy, r.dimensions)))
         if report:
-            from featfw.output.report.page import write_report
+            from featfw.output.report.results import write_report
 
             write_report(report, comparison, results[0].setting.command("compare", choices))
     if output:

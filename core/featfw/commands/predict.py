@@ -7,7 +7,7 @@ from featfw.learning.model import Model
 from featfw.learning.model_file import load_model
 from featfw.learning.prediction import Prediction, stream_predictions
 from featfw.registry.lookup import RegistryPath
-from featfw.samples.folders.walk import Inputs, expand_inputs
+from featfw.samples.folders.walk import Inputs, list_images
 from featfw.support.interrupts import keeping_interrupts
 from featfw.support.runtime import Runtime
 
@@ -45,5 +45,4 @@ def predict(
     `model` is a model file; None means the ready indoor/outdoor model.
     """
     loaded = load_model(model, registry)
-    paths = [path for _, found in expand_inputs(images) for path in found]
-    return Predictions(loaded, paths, runtime or Runtime())
+    return Predictions(loaded, list_images(images), runtime or Runtime())

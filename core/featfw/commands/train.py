@@ -12,6 +12,7 @@ from featfw.output.overwrites import protect_inputs
 from featfw.output.targets import check_model_output
 from featfw.samples.source import DataSource
 from featfw.samples.table import LeftOut
+from featfw.support.defaults import DEFAULT_COPIES
 from featfw.support.interrupts import keeping_interrupts
 from featfw.support.runtime import Runtime
 
@@ -30,6 +31,7 @@ def train(
     *,
     output: str | Path,
     class_depth: int | None = None,
+    copies: str = DEFAULT_COPIES,
     runtime: Runtime | None = None,
 ) -> Saved:
     """Train on a folder per class, or on the `train/` of a split folder, and save the model."""
@@ -38,6 +40,6 @@ def train(
     protect_inputs([output], [data], pipeline.registry)
     with DataSource(data, None, class_depth).opened(runtime.seed, testing=False) as samples:
         features = Features(samples, pipeline.max_side, runtime)
-        model = fit(pipeline, samples, features).model
+        model = fit(pipeline, samples, features, copies).model
     save_model(model, output)
     return Saved(model, features.skipped)

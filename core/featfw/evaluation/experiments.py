@@ -1,6 +1,5 @@
 """Training pipelines on one split, and testing them."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
@@ -11,21 +10,17 @@ from featfw.evaluation.metrics import Scores
 from featfw.evaluation.results import Result, Setting
 from featfw.evaluation.timing import TIMED_IMAGES, ms_per_image
 from featfw.features.codebooks import shuffled_images
-from featfw.features.describer import Describer
 from featfw.features.table import Features
 from featfw.images.degrade import Degradation
 from featfw.learning.fit import fit_each
 from featfw.learning.model import Model
 from featfw.learning.pipeline import Pipeline
 from featfw.samples.source import DataSource
-from featfw.samples.splits import hold_out
-from featfw.samples.table import LeftOut, Samples
-from featfw.support.errors import UsageError
+from featfw.samples.splits import check_classes, hold_out
+from featfw.samples.table import Samples
+from featfw.search.copy_check import CopyCheck
 from featfw.support.runtime import Runtime
 from featfw.support.stopwatch import Stopwatch
-from featfw.support.text import counted
-
-log = logging.getLogger("featfw")
 
 
 def run_experiment(
@@ -36,23 +31,25 @@ def run_experiment(
     runtime: Runtime,
 ) -> list[Result]:
     """Return a result for each pipeline. They all have one working size."""
-    max_side = pipelines[0].max_side
-    features = Features(samples, max_side, runtime)
+    features = Features(samples, pipelines[0].max_side, runtime)
+    copies, decoded = CopyCheck(features, source.copies), features.describer.decoded
     descriptors = [descriptor for pipeline in pipelines for descriptor in pipeline.descriptors]
     if not samples.tested.any():
+        check_classes(samples, least=3)
         # Copies must be known before the split. If nothing learns, that reading extracts as well.
         if not any(descriptor.learns for descriptor in descriptors):
             features.prepare(descriptors, samples)
-        samples = hold_out(features.with_copies_grouped(samples), runtime.seed)
-    sampled = shuffled_images(Describer((), max_side), samples.training.sources, runtime.seed)
+        with decoded.keeping():
+            samples = hold_out(copies.grouped(samples, least=3), runtime.seed)
+    sampled = shuffled_images(features.describer, samples.training.sources, runtime.seed)
     timed = list(islice(sampled, TIMED_IMAGES))
 
     results: list[Result] = []
     tests: _Tests | None = None
-    fits = fit_each(pipelines, samples.training, features)
+    fits = fit_each(pipelines, samples.training, features, copies)
     for pipeline, fitted in zip(pipelines, fits, strict=True):
         model, stopwatch = fitted.model, Stopwatch()
-        tests = tests or _Tests(samples, source, features, degradation)
+        tests = tests or _Tests(samples, source, features, copies, degradation)
         with stopwatch.stage("test"):
             clean, degraded = tests.scores(model)
         results.append(
@@ -63,7 +60,7 @@ def run_experiment(
                 clean,
                 degraded,
                 model.cv_accuracy,
-                Scores(fitted.samples.labels, fitted.probabilities),
+                Scores(fitted.samples.labels, fitted.probabilities, fitted.samples.groups),
                 model.chosen,
                 ms_per_image(model.descriptors, timed),
                 features.stopwatch.seconds | {"train": fitted.seconds} | stopwatch.seconds,
@@ -77,14 +74,19 @@ class _Tests:
     """The test photos that can be read and are not copies of training photos."""
 
     def __init__(
-        self, samples: Samples, source: DataSource, features: Features, degradation: Degradation
+        self,
+        samples: Samples,
+        source: DataSource,
+        features: Features,
+        copies: CopyCheck,
+        degradation: Degradation,
     ) -> None:
         self._features, runtime = features, features.runtime
-        self._used, copies = _without_copies(
-            features.with_copies_grouped(features.readable(samples))
-        )
+        readable = copies.grouped(features.readable(samples))
+        self._used, left_out = copies.without_copies_of_training(readable)
         self._clean = test = self._used.test
         self._damaged = Samples.of(test.sources, test.classes, test.labels)
+        self._damaged = replace(self._damaged, groups=test.groups)
         self._degraded = None
         if degradation:
             strict = replace(runtime, strict=True)
@@ -96,8 +98,10 @@ class _Tests:
             samples.classes,
             len(self._used) - len(test),
             [test.name(row) for row in range(len(test))],
+            len(np.unique(test.groups)),
             features.skipped,
-            copies,
+            left_out,
+            copies.conflicts,
             runtime.seed,
             degradation,
         )
@@ -118,25 +122,6 @@ class _Tests:
 
 def _scores(model: Model, samples: Samples, features: Features) -> Scores:
     blocks = [features.block(descriptor, samples) for descriptor in model.descriptors]
-    return Scores(samples.labels, model.probabilities(blocks, features.runtime.threads))
-
-
-def _without_copies(samples: Samples) -> tuple[Samples, list[LeftOut]]:
-    """Leave out the test photos that share a group with a training photo."""
-    training = np.flatnonzero(~samples.tested)[::-1]
-    originals = np.full(len(samples), -1)
-    originals[samples.groups[training]] = training
-    is_copy = samples.tested & (originals[samples.groups] >= 0)
-    if is_copy.sum() == samples.tested.sum():
-        raise UsageError(
-            "Every test image is unreadable or is also a training image. Test on others."
-        )
-    copies = [
-        LeftOut(
-            samples.name(row), f"the same bytes as {samples.name(originals[samples.groups[row]])}"
-        )
-        for row in np.flatnonzero(is_copy).tolist()
-    ]
-    if copies:
-        log.info("Leaving out %s also found in training.", counted(len(copies), "test image"))
-    return samples.take(~is_copy), copies
+    return Scores(
+        samples.labels, model.probabilities(blocks, features.runtime.threads), samples.groups
+    )

@@ -15,10 +15,14 @@ _Z_95 = 1.959964
 
 @dataclass(frozen=True)
 class Scores:
-    """The true classes of the test images, and a model's probabilities for them."""
+    """The true classes of the test images, and a model's probabilities for them.
+
+    Images with the same number in `groups` are copies, and so not independent evidence.
+    """
 
     labels: Array
     probabilities: Array
+    groups: Array | None = None
 
     @cached_property
     def predicted(self) -> Array:
@@ -39,8 +43,12 @@ class Scores:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Wilson's 95% interval for the accuracy."""
-        share, slack = self.accuracy, _Z_95**2 / len(self.labels)
+        """Wilson's 95% interval for the accuracy, counting groups.
+
+        A large group weighs more in the accuracy, so the count is Kish's effective sample size.
+        """
+        sizes = np.ones(len(self.labels)) if self.groups is None else np.bincount(self.groups)
+        share, slack = self.accuracy, _Z_95**2 * float(sizes @ sizes) / len(self.labels) ** 2
         centre, radius = share + slack / 2, math.sqrt(slack * share * (1 - share) + slack**2 / 4)
         return max(0.0, (centre - radius) / (1 + slack)), min(1.0, (centre + radius) / (1 + slack))
 
@@ -94,15 +102,19 @@ class Scores:
         }
 
 
-def paired_p_value(labels: Array, first: Array, second: Array) -> float:
+def paired_p_value(
+    labels: Array, first: Array, second: Array, groups: Array | None = None
+) -> float:
     """Return the two-sided p-value that two sets of predictions have equal balanced accuracy.
 
     With equal classes this is McNemar's exact test. Otherwise each disagreement carries its class's
-    weight, and their number is Kish's effective sample size.
+    weight, and their number is Kish's effective sample size. A group is one disagreement at most.
     """
     from scipy.special import betainc
 
     gains = class_weights(labels) * ((first == labels).astype(int) - (second == labels))
+    if groups is not None:
+        gains = np.bincount(groups, gains).round(12)
     if not gains.any():
         return 1.0
     count = abs(gains).sum() ** 2 / (gains**2).sum()

@@ -1,5 +1,6 @@
 """What `run` and `compare` return."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,6 +10,7 @@ from featfw.images.degrade import Degradation
 from featfw.learning.pipeline import Pipeline
 from featfw.samples.source import DataSource
 from featfw.samples.table import LeftOut
+from featfw.search.copy_check import Twins
 from featfw.support.command_line import command_line
 from featfw.support.text import valid_unicode
 
@@ -21,15 +23,19 @@ class Setting:
 
     Attributes:
         test_paths: The test images, in the order of every result's scores.
-        duplicates: Test files that were left out because training has the same bytes.
+        n_test_groups: How many they are, if copies of one another count once.
+        duplicates: Test files that were left out because they are copies of training files.
+        conflicts: Copies with different labels.
     """
 
     source: DataSource
     classes: list[str]
     n_train: int
     test_paths: list[str]
+    n_test_groups: int
     skipped: list[LeftOut]
-    duplicates: list[LeftOut]
+    duplicates: list[Twins]
+    conflicts: list[Twins]
     seed: int
     degradation: Degradation
 
@@ -90,6 +96,8 @@ class Result:
             "dimensions": self.dimensions,
             "n_train": setting.n_train,
             "n_test": len(setting.test_paths),
+            "n_test_groups": setting.n_test_groups,
+            "copies": setting.source.copies,
             **self.test.to_json(classes),
             "degraded": degraded,
             "cv_accuracy": self.cv_accuracy,
@@ -99,6 +107,7 @@ class Result:
             "remarks": self.remarks,
             "skipped": _files(setting.skipped),
             "duplicates": _files(setting.duplicates),
+            "conflicts": _files(setting.conflicts),
         }
 
 
@@ -112,7 +121,10 @@ class Comparison:
     def p_values(self) -> list[float]:
         """For each row, the paired test of its cross-validated predictions against the first's."""
         best = self.rows[0].cv
-        return [paired_p_value(best.labels, best.predicted, row.cv.predicted) for row in self.rows]
+        return [
+            paired_p_value(best.labels, best.predicted, row.cv.predicted, best.groups)
+            for row in self.rows
+        ]
 
     @property
     def ties(self) -> list[bool]:
@@ -136,7 +148,5 @@ class Comparison:
         }
 
 
-def _files(files: list[LeftOut]) -> list[dict[str, str]]:
-    return [
-        {"path": valid_unicode(path), "reason": valid_unicode(reason)} for path, reason in files
-    ]
+def _files(files: Sequence[LeftOut | Twins]) -> list[dict[str, str]]:
+    return [{"path": valid_unicode(f.path), "reason": valid_unicode(f.reason)} for f in files]

@@ -3,7 +3,6 @@
 import logging
 import pickle
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import lru_cache, partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -40,8 +39,7 @@ class Cluster:
         self._address = address
         self._wait = whole_number("FEATFW_SCHEDULER_WAIT", WAIT_SECONDS)
         self._describer, self._keys = describer, describer.keys
-        # `replace` drops the cached keys, so that each worker has to arrive at its own.
-        self._pickled = pickle.dumps(replace(describer))
+        self._pickled = pickle.dumps(describer)
         try:
             self._client = Client(address, timeout=self._wait, set_as_default=False)
         except Exception as error:

@@ -21,7 +21,7 @@ def shuffled_images(
     """Decode the readable sources, one at a time, in a seeded random order."""
     for position in np.random.default_rng(seed).permutation(len(sources)):
         with suppress(UnreadableImageError):
-            yield describer.image(describer.read(sources[position], ""))
+            yield describer.image(describer.read(sources[position], "", digest=True))
 
 
 def learn(describer: Describer, sources: Sequence[ImageLike], runtime: Runtime) -> None:

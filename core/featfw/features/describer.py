@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Integral
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from featfw.features.batch import Batch, Column
+from featfw.features.decoded import DecodedPhotos
 from featfw.features.describe import checked_values
 from featfw.features.keys import plugin_key
 from featfw.images.decode import ImageLike, decode, is_encoded, load_pixels, read_encoded
@@ -20,6 +21,13 @@ from featfw.interfaces.kinds import Descriptor
 from featfw.support.arrays import Array
 from featfw.support.errors import UnreadableImageError, UsageError
 from featfw.support.kernels import start_numba
+
+
+class ByteDescriptor(Descriptor):
+    """A descriptor of featfw's own whose values are bytes, and are kept as such."""
+
+    def names(self) -> list[str]:
+        return [f"byte{position}" for position in range(self.length)]
 
 
 class Photo(NamedTuple):
@@ -42,17 +50,24 @@ class Photo(NamedTuple):
 
 @dataclass(frozen=True)
 class Describer:
-    """Everything that decides a photo's features, apart from the photo."""
+    """Everything that decides a photo's features, apart from the photo.
+
+    `decoded` only saves time: it has the pixels of photos that an earlier pass has decoded.
+    """
 
     descriptors: tuple[Descriptor, ...]
     max_side: int
     degradation: Degradation = field(default_factory=Degradation)
     seed: int = 0
+    decoded: DecodedPhotos = field(default_factory=DecodedPhotos)
 
     @cached_property
     def columns(self) -> list[Column]:
         """The column that each descriptor fills."""
-        return [Column(descriptor.length) for descriptor in self.descriptors]
+        return [
+            Column(d.length, "u1" if isinstance(d, ByteDescriptor) else "<f4")
+            for d in self.descriptors
+        ]
 
     @cached_property
     def keys(self) -> list[bytes]:
@@ -63,6 +78,10 @@ class Describer:
             self.seed,
         )
         return [plugin_key(d, (self.max_side, damage)) for d in self.descriptors]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Another process gets no decoded photos, and has to arrive at its own keys.
+        return Describer, (self.descriptors, self.max_side, self.degradation, self.seed)
 
     def import_libraries(self) -> None:
         """Make every heavy import now, so that none runs beside working threads."""
@@ -84,7 +103,13 @@ class Describer:
     def image(self, photo: Photo) -> Image:
         """Decode and degrade a photo, or raise `UnreadableImageError` with the reason."""
         content = photo.content
-        pixels = decode(content, self.max_side) if isinstance(content, bytes) else content
+        if not isinstance(content, bytes):
+            pixels = content
+        elif (kept := self.decoded.get(photo.digest)) is not None:
+            pixels = kept
+        else:
+            pixels = decode(content, self.max_side)
+            self.decoded.offer(photo.digest, pixels, len(content))
         if self.degradation:
             random = np.random.default_rng([self.seed, *(photo.digest or _digest(content))])
             pixels = self.degradation.apply(pixels, random)

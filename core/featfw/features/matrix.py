@@ -73,7 +73,7 @@ def new_matrices(rows: int, columns: Sequence[Column]) -> list[Matrix]:
     size = rows * sum(column.row_bytes for column in columns)
     if size <= MEMORY_BYTES:
         return [np.empty((rows, column.length), column.dtype) for column in columns]
-    folder = _scratch_place()
+    folder = scratch_place()
     if (free := shutil.disk_usage(folder).free) < size:
         raise UsageError(
             f"The features need {size / 1e6:,.0f} MB on disk, and {folder} has "
@@ -82,7 +82,7 @@ def new_matrices(rows: int, columns: Sequence[Column]) -> list[Matrix]:
     return [DiskMatrix(rows, column, folder) for column in columns]
 
 
-def _scratch_place() -> Path:
+def scratch_place() -> Path:
     """Prefer the cache's folder to the system's temporary one, which is often kept in memory."""
     if not os.environ.get("TMPDIR"):
         with suppress(OSError):

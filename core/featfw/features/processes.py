@@ -12,7 +12,6 @@ import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -34,8 +33,7 @@ class WorkerProcesses:
         self._idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
         self._workers: list[subprocess.Popen[bytes]] = []
         with suppress(Exception):  # Not every plugin can be pickled, nor every Python started.
-            # `replace` drops the cached keys, so that each worker has to arrive at its own.
-            greeting = pickle.dumps(sys.path) + pickle.dumps(replace(describer))
+            greeting = pickle.dumps(sys.path) + pickle.dumps(describer)
             for _ in range(0 if getattr(sys, "frozen", False) else count):
                 self._workers.append(worker := _start_worker())
                 arguments = worker, greeting, describer.keys

@@ -90,10 +90,10 @@ def _limit_bytes() -> int:
 
 
 class Store:
-    """One connection to the cache's file, which threads share."""
+    """One connection to the cache's file, which threads share. If `quiet`, it logs no failure."""
 
-    def __init__(self) -> None:
-        self.limit = _limit_bytes()
+    def __init__(self, *, quiet: bool = False) -> None:
+        self.limit, self._level = _limit_bytes(), logging.DEBUG if quiet else logging.WARNING
         self._lock = threading.Lock()
         self._database: sqlite3.Connection | None = None
         self._has_schema = False
@@ -178,7 +178,8 @@ class Store:
                     # try again, but without waiting until a write has succeeded.
                     self._database.execute("PRAGMA busy_timeout = 0")
                     return
-                log.warning("Going on without the feature cache at %s: %s.", cache_path(), error)
+                message = "Going on without the feature cache at %s: %s."
+                log.log(self._level, message, cache_path(), error)
                 database, self._database = self._database, None
                 with suppress(sqlite3.Error, OSError):
                     if database:

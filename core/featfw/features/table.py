@@ -18,7 +18,7 @@ from featfw.images.degrade import Degradation
 from featfw.interfaces.block import Block
 from featfw.interfaces.kinds import Descriptor
 from featfw.interfaces.plugin import choice_of
-from featfw.samples.table import LeftOut, Samples, first_rows
+from featfw.samples.table import LeftOut, Samples
 from featfw.support.runtime import Runtime
 from featfw.support.stopwatch import Stopwatch
 
@@ -36,6 +36,10 @@ class Features:
     """A column for each descriptor, with a row for each of the samples that it was made for.
 
     Its methods take those samples, or any part of them.
+
+    Attributes:
+        describer: How photos are decoded, with no descriptors.
+        digests: The digest of each photo's content, once any column is filled.
     """
 
     def __init__(
@@ -46,23 +50,36 @@ class Features:
         degradation: Degradation | None = None,
     ) -> None:
         self.max_side, self.runtime, self.stopwatch = max_side, runtime, Stopwatch()
-        self._samples = samples
-        self._describer = Describer((), max_side, degradation or Degradation(), runtime.seed)
+        self.samples = samples
+        self.describer = Describer((), max_side, degradation or Degradation(), runtime.seed)
         self._columns: dict[Descriptor, _Filled] = {}
         self._fixed: dict[Hashable, Descriptor] = {}
+        self._riders: list[Descriptor] = []
         self._errors: dict[int, str] = {}
-        self._digests: list[bytes] = []
+        self.digests: list[bytes] = []
 
     @property
     def descriptors(self) -> list[Descriptor]:
-        """The descriptors whose columns are filled."""
-        return list(self._columns)
+        """The descriptors whose columns were asked for."""
+        return [descriptor for descriptor in self._columns if descriptor not in self._riders]
 
     @property
     def skipped(self) -> list[LeftOut]:
         """The files that are not among the samples, and those found to be unreadable."""
         errors = sorted(self._errors.items())
-        return self._samples.left_out + [LeftOut(self._samples.name(r), why) for r, why in errors]
+        return self.samples.left_out + [LeftOut(self.samples.name(r), why) for r, why in errors]
+
+    def bring_along(self, descriptor: Descriptor) -> None:
+        """Fill this descriptor's column when the photos are next decoded, for whatever reason."""
+        self._riders.append(descriptor)
+
+    def at_size(self, max_side: int) -> "Features":
+        """Return the features of the same samples at a working size."""
+        if max_side == self.max_side:
+            return self
+        other = Features(self.samples, max_side, self.runtime)
+        other._errors, other.stopwatch = self._errors, self.stopwatch
+        return other
 
     def prepare(
         self, descriptors: Iterable[Descriptor], training: Samples
@@ -74,33 +91,37 @@ class Features:
         """
         copies = {choice_of(d): self._fixed.get(choice_of(d)) or d.clone() for d in descriptors}
         self._fixed |= {choice: copy for choice, copy in copies.items() if not copy.learns}
-        with self.stopwatch.stage("learn"):
-            describer = replace(self._describer, descriptors=tuple(copies.values()))
+        describer = replace(self.describer, descriptors=tuple(copies.values()))
+        with self.stopwatch.stage("learn"), describer.decoded.keeping():
             learn(describer, training.sources, self.runtime)
         self.fill(list(copies.values()))
         return copies
 
     def fill(self, descriptors: Sequence[Descriptor], label: str = "Extracting") -> None:
         """Add the columns that are missing, decoding each photo once for all of them."""
-        missing = tuple(d for d in descriptors if d not in self._columns)
-        if self._digests and not missing:
-            return
-        describer = replace(self._describer, descriptors=missing)
-        columns = [_Filled(m, {}) for m in new_matrices(len(self._samples), describer.columns)]
-        digests: list[bytes] = []
-        batches = stream_batches(
-            describer, self._samples.sources, self.runtime, label, digests=True
+        missing = tuple(
+            d for d in dict.fromkeys([*descriptors, *self._riders]) if d not in self._columns
         )
+        if self.digests and not missing:
+            return
+        describer = replace(self.describer, descriptors=missing)
+        columns = [_Filled(m, {}) for m in new_matrices(len(self.samples), describer.columns)]
+        digests: list[bytes] = []
+        batches = stream_batches(describer, self.samples.sources, self.runtime, label, digests=True)
         with self.stopwatch.stage("extract"), closing(batches):
             for batch in batches:
                 self._keep(batch, len(digests), columns)
                 digests += batch.digests
         self._columns |= zip(missing, columns, strict=True)
-        self._digests = digests
+        self.digests = digests
+
+    def matrix(self, descriptor: Descriptor) -> Matrix:
+        """Return a descriptor's values for all the samples."""
+        return self._columns[descriptor].matrix
 
     def block(self, descriptor: Descriptor, samples: Samples) -> Block:
         """Return a descriptor's values for these samples."""
-        matrix, origins = self._columns[descriptor].matrix, samples.origins
+        matrix, origins = self.matrix(descriptor), samples.origins
         return Block.on_demand((len(samples), descriptor.length), lambda r: matrix[origins[r]])
 
     def remarks(self, descriptor: Descriptor, samples: Samples) -> Counter[str]:
@@ -112,13 +133,6 @@ class Features:
         """Return the samples without those that could not be read."""
         return samples.take(~np.isin(samples.origins, list(self._errors)))
 
-    def with_copies_grouped(self, samples: Samples) -> Samples:
-        """Return the samples, with the files that have the same bytes in one group."""
-        self.fill([], "Reading")
-        # A file that could not be read is like no other.
-        contents = [self._digests[row] or row.to_bytes(8) for row in samples.origins.tolist()]
-        return replace(samples, groups=first_rows(np.array(contents, "S32")))
-
     def _keep(self, batch: Batch, start: int, columns: Sequence[_Filled]) -> None:
         for column, values in zip(columns, batch.values, strict=True):
             column.matrix[start : start + len(batch)] = values
@@ -126,7 +140,7 @@ class Features:
             columns[position].remarks[start + row] = texts
         for row, reason in sorted(batch.errors.items()):
             if start + row not in self._errors:
-                self._errors[start + row] = skip(self._samples.name(start + row), reason).reason
+                self._errors[start + row] = skip(self.samples.name(start + row), reason).reason
 
 
 def skip(name: str, reason: str) -> LeftOut:

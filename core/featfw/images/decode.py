@@ -20,8 +20,8 @@ from featfw.images.formats import (
     check_suffix,
     format_of,
 )
-from featfw.images.geometry import Loaded, reduced_size, upright_turn
-from featfw.images.loading import check_header, load_picture
+from featfw.images.geometry import Loaded, Size, reduced_size, upright_turn
+from featfw.images.loading import check_header, load_picture, upright_size_of
 from featfw.images.memory import one_decode
 from featfw.images.streams import Buffer, OpenFile, read_open_file
 from featfw.support.arrays import Array
@@ -113,6 +113,12 @@ def decode(content: bytes, max_side: int) -> Array:
     """Return the pixels of a file's first frame, or raise `UnreadableImageError` to say why."""
     with _reasons(), one_decode():
         return _normalise(load_picture(content, max_side))
+
+
+def upright_size(path: str) -> Size:
+    """Return the full width and height of an image file, or raise `UnreadableImageError`."""
+    with _reasons(), one_decode():
+        return upright_size_of(read_file(path))
 
 
 def has_image_header(path: str) -> bool:

@@ -59,6 +59,12 @@ def reduced_size(size: Size, max_side: int) -> Size:
     return width, height
 
 
+def turned(size: Size, turn: Pillow.Transpose | None) -> Size:
+    """Return the size that a picture has after a turn or flip."""
+    on_its_side = turn in [_UPRIGHT[orientation] for orientation in (5, 6, 7, 8)]
+    return (size[1], size[0]) if on_its_side else size
+
+
 def upright_turn(picture: Pillow.Image) -> Pillow.Transpose | None:
     """Return the turn or flip that a picture's EXIF or XMP data ask for."""
     with suppress(Exception):  # Damaged EXIF data does not make the pixels unreadable.

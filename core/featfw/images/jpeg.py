@@ -19,7 +19,7 @@ import numpy as np
 from PIL import Image as Pillow
 from PIL.JpegImagePlugin import JpegImageFile
 
-from featfw.images.geometry import Loaded, Size, check_size, reduced_size, upright_turn
+from featfw.images.geometry import Loaded, Size, check_size, reduced_size, turned, upright_turn
 from featfw.images.memory import BYTES_PER_PIXEL, reserve
 
 _START, _END, _SCAN = 0xD8, 0xD9, 0xDA
@@ -70,6 +70,13 @@ def check_header(head: bytes) -> None:
     """Refuse a picture that is too large, if the start of its file shows that."""
     if frame := _read_frame(head):
         check_size(frame.size)
+
+
+def upright_size(head: bytes) -> Size:
+    """Return the size that a viewer shows, from the start of a file."""
+    if not (frame := _read_frame(head)):
+        raise ValueError(_DAMAGED)
+    return turned(frame.size, upright_turn(JpegImageFile(io.BytesIO(frame.header))))
 
 
 def load(content: bytes, max_side: int) -> Loaded:

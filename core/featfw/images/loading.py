@@ -9,7 +9,7 @@ from PIL.ImageFile import ImageFile
 
 from featfw.images import depth, heif, jpeg, png
 from featfw.images.formats import HEAD_BYTES, format_of, identify
-from featfw.images.geometry import Loaded, check_size, reduced_size, upright_turn
+from featfw.images.geometry import Loaded, Size, check_size, reduced_size, turned, upright_turn
 from featfw.images.memory import BYTES_PER_PIXEL, reserve
 from featfw.images.strict import load_strictly
 
@@ -53,6 +53,19 @@ def load_picture(content: bytes, max_side: int) -> Loaded:
             return tiff.load(content, max_side)
         case _:
             return _load_other(content, max_side)
+
+
+def upright_size_of(content: bytes) -> Size:
+    """Return the size that a viewer shows. Only PNG and TIFF have to be decoded for that."""
+    match format_of(content):
+        case "JPEG":
+            return jpeg.upright_size(content)
+        case "PNG" | "TIFF":
+            loaded = load_picture(content, 0)
+            return turned(loaded.size, loaded.turn)
+        case _:
+            picture = identify(io.BytesIO(content))
+            return turned(picture.size, upright_turn(picture))
 
 
 def _load_other(content: bytes, max_side: int) -> Loaded:

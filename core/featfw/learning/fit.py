@@ -19,17 +19,17 @@ from featfw.learning.pipeline import Pipeline
 from featfw.learning.tuning import out_of_fold, tune
 from featfw.samples.splits import assign_folds, check_classes
 from featfw.samples.table import Samples
+from featfw.search.copy_check import CopyCheck
 from featfw.support.arrays import Array
 from featfw.support.balance import balanced_accuracy
+from featfw.support.defaults import DEFAULT_COPIES
 from featfw.support.errors import UsageError
 from featfw.support.runtime import Advance, Runtime
-from featfw.support.text import counted
 from featfw.support.threads import serial_blas
 
 log = logging.getLogger("featfw")
 
 _SCALER_VALUES = 2**24  # A scaler learns from a random sample of rows with this many values.
-_MOST_NAMED = 5
 
 
 class Fit(NamedTuple):
@@ -47,19 +47,21 @@ class Fit(NamedTuple):
     seconds: float
 
 
-def fit(pipeline: Pipeline, samples: Samples, features: Features) -> Fit:
+def fit(
+    pipeline: Pipeline, samples: Samples, features: Features, copies: str = DEFAULT_COPIES
+) -> Fit:
     """Learn everything, from descriptors to calibration, from the readable ones of `samples`."""
-    (fitted,) = fit_each([pipeline], samples, features)
+    (fitted,) = fit_each([pipeline], samples, features, CopyCheck(features, copies))
     return fitted
 
 
-def fit_each(pipelines: Sequence[Pipeline], samples: Samples, features: Features) -> Iterator[Fit]:
+def fit_each(
+    pipelines: Sequence[Pipeline], samples: Samples, features: Features, copies: CopyCheck
+) -> Iterator[Fit]:
     """Fit several pipelines on the same folds. What they have in common is computed once."""
     _check(pipelines, samples)
     descriptors = features.prepare((d for p in pipelines for d in p.descriptors), samples)
-    samples = features.with_copies_grouped(features.readable(samples))
-    check_classes(samples)
-    _name_copies_with_different_labels(samples)
+    samples = copies.grouped(features.readable(samples), least=2)
     runtime = features.runtime
     folds = assign_folds(samples, runtime.seed)
     scaled = _ScaledBlocks(pipelines, samples, features)
@@ -154,13 +156,3 @@ def _check(pipelines: Sequence[Pipeline], samples: Samples) -> None:
                 f"The classifier '{classifier.spec}' cannot weigh images. "
                 "Leave out sample_weight, or choose another."
             )
-
-
-def _name_copies_with_different_labels(samples: Samples) -> None:
-    clashes = np.flatnonzero(samples.labels != samples.labels[samples.groups])
-    for row in clashes[:_MOST_NAMED]:
-        pair = samples.groups[row], row
-        first, second = (f"{samples.name(r)} ({samples.classes[samples.labels[r]]})" for r in pair)
-        log.warning("The same bytes are in two classes: %s and %s.", first, second)
-    if len(clashes) > _MOST_NAMED:
-        log.warning("So are those of %s.", counted(len(clashes) - _MOST_NAMED, "more image"))

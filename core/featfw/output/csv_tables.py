@@ -16,6 +16,7 @@ from featfw.support.text import valid_unicode
 if TYPE_CHECKING:
     from featfw.evaluation.results import Comparison
     from featfw.learning.prediction import Prediction
+    from featfw.search.duplicates import Duplicates
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*(?:[=@]|[+-](?!\d+\Z))")
 
@@ -46,6 +47,17 @@ def write_comparison(file: BinaryIO, comparison: Comparison) -> None:
     """Write a row for each pipeline."""
     rows = list(_comparison_rows(comparison))
     write_csv(file, rows, (cell for row in rows for cell in row))
+
+
+def write_duplicates(file: BinaryIO, found: Duplicates) -> None:
+    """Write a row for each photo that has a copy."""
+    rows = [
+        (number, path_cell(c.path), c.relation, c.width, c.height, c.file_size)
+        for number, group in enumerate(found.groups, 1)
+        for c in group
+    ]
+    header = "group", "path", "relation", "width", "height", "bytes"
+    write_csv(file, [header, *rows], (row[1] for row in rows))
 
 
 def _is_empty_file(file: BinaryIO) -> bool:

@@ -1,11 +1,16 @@
 """Phrases and figures that the terminal and the report share."""
 
-from typing import Any
+from __future__ import annotations
 
-from featfw.evaluation.metrics import Scores
-from featfw.evaluation.results import Comparison, Setting
-from featfw.images.degrade import Degradation
+from typing import TYPE_CHECKING, Any
+
 from featfw.support.text import counted
+
+if TYPE_CHECKING:
+    from featfw.evaluation.metrics import Scores
+    from featfw.evaluation.results import Comparison, Setting
+    from featfw.images.degrade import Degradation
+    from featfw.search.duplicates import Copy, Duplicates
 
 SYNTHETIC = (
     "These are synthetic drawings, not photographs, so the score says nothing about real ones."
@@ -47,9 +52,45 @@ def settings(chosen: list[dict[str, Any]]) -> str:
 
 def sizes(setting: Setting) -> str:
     """Return the numbers of classes and images."""
+    tested = len(setting.test_paths)
+    groups = f" in {counted(setting.n_test_groups, 'group')}" * (setting.n_test_groups < tested)
     return (
         f"{counted(len(setting.classes), 'class')}, {setting.n_train:,} training and "
-        f"{counted(len(setting.test_paths), 'test image')}"
+        f"{counted(tested, 'test image')}{groups}"
+    )
+
+
+def checked_for(setting: Setting) -> str:
+    """Say how far the test images are known to be apart from the training images."""
+    if setting.source.copies == "bytes":
+        return (
+            "Only identical files were kept apart. Resized copies and bursts were not looked for."
+        )
+    return (
+        "Identical files and the near copies that a quick search found were kept apart. Heavier "
+        "edits, and other photos of the same place or occasion, may be on both sides."
+    )
+
+
+def file_size(size: int) -> str:
+    """Return "85 kB" or "3.2 MB"."""
+    return f"{size / 1e3:,.0f} kB" if size < 999_500 else f"{size / 1e6:,.1f} MB"
+
+
+def photo_sizes(copy: Copy) -> tuple[str, str]:
+    """Return "4032×3024" and "3.2 MB"."""
+    return f"{copy.width}×{copy.height}", file_size(copy.file_size)
+
+
+def duplicates_summary(found: Duplicates) -> str:
+    """Return one sentence on all the groups."""
+    photos = counted(found.photos, "photo")
+    if not found.groups:
+        return f"Found no copies among {photos}."
+    others = [copy.file_size for group in found.groups for copy in group[1:]]
+    return (
+        f"Found {counted(len(found.groups), 'group')} among {photos}. Besides the best of each, "
+        f"they hold {counted(len(others), 'file')} with {file_size(sum(others))}."
     )
 
 

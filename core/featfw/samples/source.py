@@ -7,21 +7,26 @@ from typing import Any, NamedTuple
 
 from featfw.samples.folders.data_set import read_data_set
 from featfw.samples.table import Samples
+from featfw.support.defaults import DEFAULT_COPIES
 from featfw.support.errors import UsageError
 from featfw.support.leftovers import scratch_folder
 
 
 class DataSource(NamedTuple):
-    """A folder to train on, or None for the demo; one to test on; and how deep the classes lie."""
+    """The arguments of `run` that say which photos there are, and which count as copies."""
 
     data: str | Path | None
     test: str | Path | None = None
     class_depth: int | None = None
+    copies: str = DEFAULT_COPIES
 
     @property
     def options(self) -> dict[str, Any]:
         """The options that say how to read `data`, whatever is tested on."""
-        return {"class_depth": self.class_depth}
+        return {
+            "class_depth": self.class_depth,
+            "copies": None if self.copies == DEFAULT_COPIES else self.copies,
+        }
 
     @contextmanager
     def opened(self, seed: int, *, testing: bool = True) -> Iterator[Samples]:

@@ -37,7 +37,6 @@ def check_classes(samples: Samples, least: int = 2) -> None:
 
 def hold_out(samples: Samples, seed: int) -> Samples:
     """Put about `TEST_SHARE` of each class, and at least one group, in the test part."""
-    check_classes(samples, least=3)
     tested = np.zeros(len(samples), bool)
     for members in _shuffled_classes(samples, seed):
         tested[members[: max(1, round(TEST_SHARE * len(members)))]] = True

@@ -1,5 +1,6 @@
 """Defaults that the CLI shows without importing the code that uses them."""
 
 DEFAULT_PRESET = "accurate"
+DEFAULT_COPIES = "near"
 DEFAULT_MAX_SIDE = 256
 """The longer side, in pixels, that larger photos are reduced to while decoding."""

@@ -116,6 +116,11 @@ def expand_inputs(inputs: Inputs) -> list[tuple[Path | None, list[str]]]:
     return expanded
 
 
+def list_images(inputs: Inputs) -> list[str]:
+    """Return the images of `expand_inputs` in one list."""
+    return [path for _, found in expand_inputs(inputs) for path in found]
+
+
 def _entries(folder: str, depth: int) -> list[os.DirEntry[str]] | None:
     if depth > MAX_DEPTH:
         raise UsageError(

@@ -1,0 +1,74 @@
+"""The page of `featfw run` and `featfw compare`."""
+
+import platform
+from importlib.metadata import version
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from markupsafe import Markup
+
+import featfw
+from featfw.evaluation.results import Comparison, Result
+from featfw.output.report.page import thumbnail, write_page
+from featfw.output.report.plots import roc_plot, trade_off_plot
+from featfw.search.copy_check import Twins
+
+_GALLERY = 24
+_PAIRS = 48
+_LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "pillow")
+
+
+class _Mistake(NamedTuple):
+    file: str
+    true: str
+    predicted: str
+    probability: float
+    jpeg: bytes
+
+
+def write_report(path: str | Path, comparison: Comparison, command: str) -> None:
+    """Write one page about the first row, and about the ranking if there are several."""
+    best, several = comparison.rows[0], len(comparison.rows) > 1
+    roc, curves = roc_plot(best.test)
+    versions = {"featfw": featfw.__version__, "Python": platform.python_version()}
+    twins = {
+        "Test images left out, each beside its copy in training": best.setting.duplicates,
+        "Copies with different labels": best.setting.conflicts,
+    }
+    write_page(
+        path,
+        "results.html",
+        twins=[(heading, files, _side_by_side(files)) for heading, files in twins.items()],
+        comparison=comparison if several else None,
+        trade_off=Markup(trade_off_plot(comparison)) if several else None,
+        best=best,
+        setting=best.setting,
+        title=Path(best.setting.data).resolve().name if best.setting.data else "Synthetic demo",
+        confusion=best.test.confusion.tolist(),
+        roc=Markup(roc),
+        curves=curves,
+        mistakes=_mistakes(best),
+        command=command,
+        versions=versions | {name: version(name) for name in _LIBRARIES},
+    )
+
+
+def _side_by_side(files: list[Twins]) -> list[tuple[Twins, bytes, bytes]]:
+    return [(file, thumbnail(file.path), thumbnail(file.original)) for file in files[:_PAIRS]]
+
+
+def _mistakes(result: Result) -> list[_Mistake]:
+    scores, setting = result.test, result.setting
+    confidence = scores.probabilities.max(axis=1)
+    wrong = np.flatnonzero(scores.predicted != scores.labels)
+    return [
+        _Mistake(
+            Path(setting.test_paths[row]).name,
+            setting.classes[scores.labels[row]],
+            setting.classes[scores.predicted[row]],
+            float(confidence[row]),
+            thumbnail(setting.test_paths[row]),
+        )
+        for row in wrong[np.argsort(-confidence[wrong], kind="stable")][:_GALLERY]
+    ]

@@ -1,0 +1,165 @@
+"""The check that keeps copies of a photo from being both learned from and tested on."""
+
+import logging
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from featfw.features.table import Features
+from featfw.samples.splits import check_classes
+from featfw.samples.table import Samples, first_rows
+from featfw.search.sketches import SKETCH_SIDE, Sketcher, identical_files, joined, near_copies
+from featfw.support.arrays import Array
+from featfw.support.errors import UsageError
+from featfw.support.text import counted
+
+log = logging.getLogger("featfw")
+
+_MOST_NAMED = 5
+_LUMP_PHOTOS = 10  # A group of at least so many photos is remarked on if it is most of a class.
+_REMEDY = "If they are really different photos, use --copies bytes."
+
+
+class Twins(NamedTuple):
+    """A photo, how it is like another, and that other one."""
+
+    path: str
+    likeness: str
+    original: str
+
+    @property
+    def reason(self) -> str:
+        """Such as "a near copy of train/1.jpg"."""
+        return f"{self.likeness} {self.original}"
+
+
+class _Found(NamedTuple):
+    """Each row's first identical file and its group, and the links in groups, the best first."""
+
+    identical: Array
+    groups: Array
+    links: Array
+
+
+class CopyCheck:
+    """Finds the copies among all the samples of a `Features`, once, when they are first needed.
+
+    `copies` is "near", or "bytes" to count only identical files.
+    """
+
+    def __init__(self, features: Features, copies: str) -> None:
+        if copies not in ("near", "bytes"):
+            raise UsageError(f"copies must be near or bytes, not {copies!r}.")
+        self.copies, self._features, self._sketcher = copies, features, Sketcher()
+        if copies == "near" and features.max_side == SKETCH_SIDE:
+            features.bring_along(self._sketcher)
+
+    def grouped(self, samples: Samples, least: int = 0) -> Samples:
+        """Put copies in one group. With `least`, each class must be left with so many groups."""
+        found = self._found
+        groups = joined(samples.groups, first_rows(found.groups[samples.origins]))
+        result = replace(samples, groups=groups)
+        if least:
+            identical = first_rows(found.identical[samples.origins])
+            check_classes(replace(samples, groups=identical), least)
+            _check_groups(result, least)
+        return result
+
+    def without_copies_of_training(self, samples: Samples) -> tuple[Samples, list[Twins]]:
+        """Leave out the test photos that are copies of training photos, and list them."""
+        whole = self._features.samples
+        training = samples.origins[~samples.tested]
+        originals = self._originals(training)[samples.origins]
+        is_copy = samples.tested & (originals >= 0)
+        if is_copy.sum() == samples.tested.sum():
+            near = self.copies == "near" and bool(is_copy.any())
+            raise UsageError(
+                "Every test image is unreadable or is a copy of a training image. Test on others."
+                + f" {_REMEDY}" * near
+            )
+        pairs = zip(samples.origins[is_copy].tolist(), originals[is_copy].tolist(), strict=True)
+        left_out = [self._twins(whole, row, original) for row, original in pairs]
+        if left_out:
+            count = counted(len(left_out), "test image")
+            log.info("Leaving out %s with a copy among the training images.", count)
+        return samples.take(~is_copy), left_out
+
+    @cached_property
+    def conflicts(self) -> list[Twins]:
+        """The photos whose label differs from that of the first in their group."""
+        samples, groups = self._features.samples, self._search.groups
+        rows = np.flatnonzero(samples.labels != samples.labels[groups]).tolist()
+        return [self._twins(samples, row, groups[row]) for row in rows]
+
+    @cached_property
+    def _search(self) -> _Found:
+        if self.copies == "bytes":
+            self._features.fill([], "Reading")
+            identical = identical_files(self._features)
+            return _Found(identical, identical, np.empty((0, 2), int))
+        features = self._features.at_size(SKETCH_SIDE)
+        near = near_copies(features, self._sketcher)
+        links = near.pairs[np.argsort(-near.scores, kind="stable")]
+        return _Found(identical_files(features), near.groups, links)
+
+    @cached_property
+    def _found(self) -> _Found:
+        """The search's result. What the user should know of it is logged on first use."""
+        found, samples = self._search, self._features.samples
+        sizes = np.bincount(found.groups)
+        if copies := len(found.groups) - np.count_nonzero(sizes):
+            groups = int(np.sum(sizes > 1))
+            count = counted(groups, "group")
+            log.info("Found %s of copies, with %s images in all.", count, f"{copies + groups:,}")
+        _warn_of_lumps(replace(samples, groups=found.groups))
+        for conflict in self.conflicts[:_MOST_NAMED]:
+            log.warning("The labels differ, but %s is %s.", conflict.path, conflict.reason)
+        if (more := len(self.conflicts) - _MOST_NAMED) > 0:
+            log.warning("So do those of %s.", counted(more, "more image"))
+        return found
+
+    def _originals(self, training: Array) -> Array:
+        """Return for each row the training row of its group that is most like it, or else −1."""
+        identical, groups, links = self._found
+
+        def first_sharing(values: Array) -> Array:
+            firsts = np.full(len(values), -1)
+            firsts[values[training[::-1]]] = training[::-1]
+            return np.asarray(firsts[values])
+
+        originals = first_sharing(groups)
+        ends = np.stack([links, links[:, ::-1]], axis=1).reshape(-1, 2)[::-1]
+        ends = ends[np.isin(ends[:, 1], training)]
+        originals[ends[:, 0]] = ends[:, 1]  # The best link comes last, and so prevails.
+        same_bytes = first_sharing(identical)
+        return np.where(same_bytes >= 0, same_bytes, originals)
+
+    def _twins(self, samples: Samples, row: int, original: int) -> Twins:
+        same = self._search.identical[row] == self._search.identical[original]
+        likeness = "the same bytes as" if same else "a near copy of"
+        return Twins(samples.name(row), likeness, samples.name(original))
+
+
+def _check_groups(samples: Samples, least: int) -> None:
+    firsts = np.unique(samples.groups)
+    counts = np.bincount(samples.labels[firsts], minlength=len(samples.classes))
+    for label in np.flatnonzero(counts < least):
+        images = counted(int(np.sum(samples.labels == label)), "image")
+        raise UsageError(
+            f"The {images} of the class '{samples.classes[label]}' are near copies of one another "
+            f"or of other classes' images. That leaves it {counted(counts[label], 'group')}, and "
+            f"it takes {least} to measure anything. Add other scenes. {_REMEDY}"
+        )
+
+
+def _warn_of_lumps(samples: Samples) -> None:
+    for label, name in enumerate(samples.classes):
+        groups = samples.groups[samples.labels == label]
+        largest = np.unique(groups, return_counts=True)[1].max(initial=0)
+        if largest >= max(_LUMP_PHOTOS, len(groups) / 2):
+            log.warning(
+                "Of the %s images of the class '%s', %s are copies of one scene. %s",
+                *(f"{len(groups):,}", name, f"{largest:,}", _REMEDY),
+            )
