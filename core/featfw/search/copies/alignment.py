@@ -11,8 +11,8 @@
 5. The *change* is the share of the windows that clearly disagree. It tells a copy from another
    subject before the same backdrop.
 
-Bands with the shape of a caption are left out of the change, and count less in the score.
-Every function works on N pairs at once.
+Bands with the shape of a caption count less in the score, and the change is also given without
+them. Every function works on N pairs at once.
 """
 
 from functools import cache
@@ -22,14 +22,15 @@ import numpy as np
 from featfw.search.copies.warp import grid, invert, warp
 from featfw.support.arrays import Array
 
-# The transform leads from the first picture to the second, and `covered` is the share of each
-# picture that the other one shows too. Pairs that cannot be aligned have a score of 0.
+# What is known of a pair. Pairs that cannot be aligned have a score of 0.
 VERDICT = np.dtype(
     [
         ("score", "<f4"),
         ("change", "<f4"),
-        ("captioned", "?"),
+        ("change_beside_captions", "<f4"),
+        # This is the share of each picture that the other one shows too.
         ("covered", "<f4", (2,)),
+        # This leads from the first picture to the second.
         ("transform", "<f4", (2, 3)),
     ]
 )
@@ -81,9 +82,9 @@ def align(first: Array, second: Array, guesses: Array) -> Array:
             return verdicts
         fitted, move = _fit(still, moved[hopeful], likeness[hopeful] * inside)
         transforms += transforms[..., :2] @ move
-    for name, values in zip(
-        ("score", "change", "captioned"), _compare(still, fitted, inside), strict=True
-    ):
+    turned = np.abs(transforms[:, 0, 1]) > np.abs(transforms[:, 0, 0])
+    measures = _compare(still, fitted, inside, turned)
+    for name, values in zip(("score", "change", "change_beside_captions"), measures, strict=True):
         verdicts[name][pairs] = values
     share = _within(transforms, still.shape[1], 0).mean(axis=(1, 2))
     covered = np.column_stack([share, share * np.abs(np.linalg.det(transforms[..., :2]))])
@@ -143,8 +144,10 @@ def _fit(still: Array, moved: Array, weights: Array) -> tuple[Array, Array]:
     return (factors.swapaxes(1, 2) @ terms).reshape(still.shape), move.clip(-0.1, 0.1)
 
 
-def _compare(still: Array, fitted: Array, inside: Array) -> tuple[Array, Array, Array]:
-    """Return the score and the change of each pair, and whether a caption was left out."""
+def _compare(
+    still: Array, fitted: Array, inside: Array, turned: Array
+) -> tuple[Array, Array, Array]:
+    """Return the score of each pair, its change, and its change beside captions."""
     one, other = _slopes(still) * inside, _slopes(fitted) * inside
     detail, error = _windows(one * one + other * other), _windows(np.square(one - other))
     area = _windows(inside.astype(np.float32)).sum(axis=(1, 2)) + 1
@@ -153,10 +156,10 @@ def _compare(still: Array, fitted: Array, inside: Array) -> tuple[Array, Array, 
     changed = error.sum(axis=0) > allowed + _NOISE
     touched = error.sum(axis=0) > allowed * _TOUCHED + _NOISE
     kept = np.ones_like(changed)
-    # Each of the two pictures may have a caption, which runs downwards in a turned copy.
+    # Each of the two pictures may have a caption. That of a turned picture runs downwards.
     for _ in range(2):
         kept &= ~_caption(touched & kept)
-        kept &= ~_caption((touched & kept).swapaxes(1, 2)).swapaxes(1, 2)
+    kept &= ~(_caption((touched & kept).swapaxes(1, 2)).swapaxes(1, 2) & turned[:, None, None])
 
     def score(counted: Array | bool) -> Array:
         weights = counted / (detail + _NOISE)
@@ -164,7 +167,7 @@ def _compare(still: Array, fitted: Array, inside: Array) -> tuple[Array, Array, 
         return np.asarray((agreeing / (total + _DOUBT)).min(axis=0))
 
     best = np.maximum(score(True), score(kept) - _CAPTION_COST)
-    return best, (changed & kept).sum(axis=(1, 2)) / area, (changed & ~kept).any(axis=(1, 2))
+    return best, changed.sum(axis=(1, 2)) / area, (changed & kept).sum(axis=(1, 2)) / area
 
 
 def _caption(touched: Array) -> Array:

@@ -16,6 +16,8 @@ from featfw.search.copies.keypoints import find_keypoints
 from featfw.search.copies.warp import IDENTITY, warp
 from featfw.support.arrays import Array
 
+# Raise this whenever a change alters any sketch or verdict, so that cached ones are not used.
+_VERSION = 1
 # Longer pictures are squeezed to this shape, so that their short side still holds a few patches.
 _LONGEST_ASPECT = 4.0
 
@@ -53,6 +55,11 @@ class Effort:
         )
 
     @property
+    def key(self) -> str:
+        """What to file this effort's sketches and verdicts under in a cache."""
+        return f"copies-{self.name}.v{_VERSION}"
+
+    @property
     def length(self) -> int:
         """The number of bytes in a sketch."""
         return self.layout.itemsize
@@ -76,6 +83,7 @@ class Effort:
         return np.ascontiguousarray(sketches).view(self.layout)[:, 0]
 
 
+# Fewer keypoints or a smaller picture start to lose copies with a caption.
 QUICK = Effort(
     name="quick",
     side=64,
@@ -87,6 +95,7 @@ QUICK = Effort(
     sortings=6,
     proposals=6,
 )
+# Finer and coarser levels, closer together, also find tight crops and pictures within a frame.
 THOROUGH = Effort(
     name="thorough",
     side=112,

@@ -3,11 +3,13 @@
 1. Gather *variants*. Take the best linked picture as a centre, and spread from it along clean
    links, accepting only pictures that are also clean copies of the centre itself. Repeat with the
    pictures that are left.
-2. Variants that are linked show one scene with something changed. A few of them are a burst, or
-   copies with a logo. Many are different subjects before one backdrop, and stay apart.
-3. Gather the variants of each other scene in the same way, now accepting any link between centres.
+2. Variants that are linked show one *scene* with something changed. A few of them are a burst, or
+   edited copies. Many are different subjects before a *backdrop*, unless most differ by captions.
+3. Gather the variants in the same way, comparing their centres. Any link will do, except before a
+   backdrop: there the change must be much smaller than is usual between two of its subjects.
 
-After steps 1 and 3, what is left alone joins the group of its best link. Nothing spreads from it.
+Steps 1 and 3 end by adopting *stragglers*: a small group joins a larger one that it is linked to,
+even if it is too far from that group's centre.
 """
 
 from collections import defaultdict
@@ -15,7 +17,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from featfw.search.copies.judge import Judge, is_clean, is_link
+from featfw.search.copies.judge import Judge, is_clean, is_clean_beside_captions, is_link
 from featfw.support.arrays import Array
 
 # A scene with more variants is a backdrop. Few bursts have more frames that differ visibly.
@@ -23,6 +25,16 @@ _MOST_VARIANTS = 8
 # Yet it is not, if one variant has this share of its pictures: among very many copies of a photo,
 # some are always damaged enough to look changed.
 _DOMINANT_SHARE = 0.8
+# Nor is it, if this share of the links between its variants differ by a caption only.
+_MOSTLY_CAPTIONS = 0.6
+# Two subjects side by side can pass for a caption. So before a backdrop, captions are believed only
+# if they explain less than this share of all its links.
+_RARELY_CAPTIONS = 0.05
+# A subject that moved a little changes less than this share of what another subject does.
+_SMALL_CHANGE = 0.2
+# A straggler has at most this many pictures, plus this share of the group that it joins. Larger
+# groups are stretches of a pan.
+_STRAGGLER_SIZE, _STRAGGLER_SHARE = 3, 0.2
 
 
 def components(count: int, pairs: Array) -> Array:
@@ -40,30 +52,63 @@ def components(count: int, pairs: Array) -> Array:
 def group(judge: Judge, pairs: Array, verdicts: Array) -> Array:
     """Return the centre of each picture's group, given all links and their verdicts."""
     count = len(judge.rows)
-    # A good centre is very like its neighbours and shows all that they do. The power makes one
-    # excellent link worth several fair ones.
-    worth = (verdicts["score"][:, None] * verdicts["covered"][:, ::-1]) ** 8
-    merit = np.bincount(pairs.reshape(-1), worth.reshape(-1), count)
     best_first = np.argsort(-verdicts["score"], kind="stable")
     pairs, verdicts = pairs[best_first], verdicts[best_first]
-    variants = _gather(judge, pairs[is_clean(verdicts)], merit, is_clean)
+    clean = is_clean(verdicts)
+    variants = _gather(
+        judge, pairs[clean], verdicts[clean], np.ones(count), lambda _, found: is_clean(found)
+    )
+    sizes = np.bincount(variants, minlength=count)
 
     scenes = components(count, pairs)
-    sizes = np.bincount(variants, minlength=count)
+    across = variants[pairs[:, 0]] != variants[pairs[:, 1]]
+
+    def in_scene(values: Array) -> Array:
+        """Return for each picture the sum of a value over the links of its scene."""
+        return np.asarray(np.bincount(scenes[pairs[:, 0]], values, count)[scenes])
+
+    links_across = in_scene(across).clip(1)
+    captions = in_scene(across & ~clean & is_clean_beside_captions(verdicts))
+    backdrop = _have_many_variants(scenes, sizes) & (captions < _MOSTLY_CAPTIONS * links_across)
+    believe_captions = captions < _RARELY_CAPTIONS * in_scene(np.ones(len(pairs)))
+    usual_change = in_scene(across * verdicts["change"]) / links_across
+    limits = np.where(backdrop, _SMALL_CHANGE * usual_change, np.inf)
+
+    def accepts(centre: Array | int, found: Array) -> Array:
+        believed = believe_captions[centre] & is_clean_beside_captions(found)
+        return np.asarray(is_link(found) & ((found["change"] <= limits[centre]) | believed))
+
+    usable = across & accepts(pairs[:, 0], verdicts)
+    centres = _gather(judge, variants[pairs[usable]], verdicts[usable], sizes, accepts)
+    return np.asarray(centres[variants])
+
+
+def _have_many_variants(scenes: Array, sizes: Array) -> Array:
+    """Return for each picture whether its scene has many variants, of which none dominates."""
+    count = len(scenes)
     largest = np.zeros(count, np.int64)
     np.maximum.at(largest, scenes, sizes)
     many = np.bincount(scenes, sizes > 0, count) > _MOST_VARIANTS
-    backdrop = many & (largest < _DOMINANT_SHARE * np.bincount(scenes, minlength=count))
-
-    between = variants[pairs[~backdrop[scenes[pairs[:, 0]]]]]
-    between = between[between[:, 0] != between[:, 1]]
-    return np.asarray(
-        _gather(judge, between, np.bincount(variants, merit, count), is_link)[variants]
-    )
+    dominated = largest >= _DOMINANT_SHARE * np.bincount(scenes, minlength=count)
+    return np.asarray(many & ~dominated)[scenes]
 
 
-def _gather(judge: Judge, pairs: Array, merit: Array, accepts: Callable[[Array], Array]) -> Array:
-    """Return each picture's centre, spreading along `pairs`, which come best first."""
+def _gather(
+    judge: Judge,
+    pairs: Array,
+    verdicts: Array,
+    sizes: Array,
+    accepts: Callable[[int, Array], Array],
+) -> Array:
+    """Return each picture's centre, spreading along `pairs`, which come best first.
+
+    Each picture stands for as many as its size. `accepts` takes a centre and the verdicts between
+    it and some pictures, and says which of them may join it.
+    """
+    # A good centre is very like its neighbours and shows all that they do. The power makes one
+    # excellent link worth several fair ones.
+    worth = (verdicts["score"][:, None] * verdicts["covered"][:, ::-1]) ** 8
+    merit = np.bincount(pairs.reshape(-1), worth.reshape(-1), len(sizes))
     neighbours = defaultdict(list)
     for one, other in pairs.tolist():
         neighbours[one].append(other)
@@ -75,20 +120,32 @@ def _gather(judge: Judge, pairs: Array, merit: Array, accepts: Callable[[Array],
         if centre in centres:
             continue
         centres[centre] = centre
-        if all(other in centres for other in neighbours[centre]):
-            centres[centre] = centres[neighbours[centre][0]]
-            continue
         accepted, tried = [centre], {centre}
         while accepted:
             reached = {other for picture in accepted for other in neighbours[picture]} - tried
             tried |= reached
             free = np.array([other for other in reached if other not in centres], np.int64)
-            verdicts = judge.verdicts(np.column_stack([np.full_like(free, centre), free]))
-            accepted = free[accepts(verdicts)].tolist()
+            found = judge.verdicts(np.column_stack([np.full_like(free, centre), free]))
+            accepted = free[accepts(centre, found)].tolist()
             centres.update(dict.fromkeys(accepted, centre))
     result = np.arange(len(merit))
     result[list(centres)] = list(centres.values())
-    return result
+    return _adopt_stragglers(result, pairs, sizes)
+
+
+def _adopt_stragglers(centres: Array, pairs: Array, sizes: Array) -> Array:
+    """Return the centres after each small group has followed its best link to a larger one."""
+    ends = centres[pairs]
+    totals = np.bincount(centres, sizes, len(centres))[ends]
+    smaller, larger = np.sort(totals).T
+    adoptable = (smaller < larger) & (smaller <= _STRAGGLER_SIZE + _STRAGGLER_SHARE * larger)
+    ends = np.take_along_axis(ends, np.argsort(totals), axis=1)[adoptable]
+    stragglers, best = np.unique(ends[:, 0], return_index=True)
+    hosts = np.arange(len(centres))
+    hosts[stragglers] = ends[best, 1]
+    while (hosts[centres] != centres).any():
+        centres = hosts[centres]
+    return centres
 
 
 def _compare_ahead(judge: Judge, pairs: Array, ranked: list[int]) -> None:
@@ -99,6 +156,5 @@ def _compare_ahead(judge: Judge, pairs: Array, ranked: list[int]) -> None:
     component = components(len(judge.rows), pairs).tolist()
     first: dict[int, int] = {}
     ahead = [(first.setdefault(component[picture], picture), picture) for picture in ranked]
-    judge.verdicts(
-        np.array([pair for pair in ahead if pair[0] != pair[1]], np.int64).reshape(-1, 2)
-    )
+    distinct = [(centre, picture) for centre, picture in ahead if centre != picture]
+    judge.verdicts(np.array(distinct, np.int64).reshape(-1, 2))

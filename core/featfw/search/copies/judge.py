@@ -14,11 +14,11 @@ from featfw.support.threads import ordered_map
 
 # The closest look-alikes among the photos that this was set on, drawings of dinosaurs in one pose,
 # score up to 0.62. Copies score over 0.8 unless they were edited in several ways at once.
-_LEAST_SCORE = 0.7
+_LEAST_SCORE = 0.68
 # The share of one of the pictures that the other must show. It also bounds a group within a pan.
 _LEAST_COVERED = 0.6
 # A change of up to this share, which is a window or two, is taken as noise.
-_MOST_CHANGE = 0.004
+_CLEAN_CHANGE = 0.004
 
 # How many sketches are read, and how many pairs are matched or aligned, in one go. The arrays of
 # an alignment should fit in the processor's cache.
@@ -53,8 +53,13 @@ def is_link(verdicts: Array) -> Array:
 
 
 def is_clean(verdicts: Array) -> Array:
-    """Return which verdicts are links in which nothing has changed, but for a caption."""
-    return np.asarray(is_link(verdicts) & (verdicts["change"] <= _MOST_CHANGE))
+    """Return which verdicts are links in which nothing has changed."""
+    return np.asarray(is_link(verdicts) & (verdicts["change"] <= _CLEAN_CHANGE))
+
+
+def is_clean_beside_captions(verdicts: Array) -> Array:
+    """Return which verdicts are links in which nothing has changed, but for any captions."""
+    return np.asarray(is_link(verdicts) & (verdicts["change_beside_captions"] <= _CLEAN_CHANGE))
 
 
 class Judge:

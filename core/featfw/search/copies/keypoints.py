@@ -50,10 +50,12 @@ def find_keypoints(grey: Array, blurs: tuple[float, ...], codes: Array, frames: 
     responses = np.empty_like(levels)
     levels[0] = grey
     _blur(levels, responses, steps, weights, sigmas, np.empty(width + 4 * steps[-1], np.float32))
-    # No two peaks are neighbours, so at most half of the places hold one.
+    # No two peaks are side by side, so at most half of the places hold one.
     peaks = np.empty((levels.size // 2, 5), np.float32)
     if found := _find_peaks(responses, sigmas, peaks):
-        peaks[found] = np.inf, len(blurs) - 1, 0.5, 0.5, 0
+        # The whole picture is stronger than any peak, so it becomes the first keypoint. It is read
+        # from a middle level, because a stretched copy is blurred unlike its original.
+        peaks[found] = np.inf, len(blurs) // 2, 0.5, 0.5, 0
         strongest = peaks[np.argsort(-peaks[: found + 1, 0], kind="stable")[: len(codes)]]
         count = len(strongest)
         _describe(

@@ -52,6 +52,7 @@ def _match(codes: Array, frames: Array, pairs: Array, partners: Array, matches: 
         first, second = pairs[pair, 0], pairs[pair, 1]
         count = 0
         for i in range(codes.shape[1]):
+            # The distance and the position are packed in one number, whose minimum vectorises.
             closest = 1 << 30
             for j in range(codes.shape[1]):
                 closest = min(closest, differing_bits(codes[first, i], codes[second, j]) << 16 | j)
@@ -71,22 +72,20 @@ def _match(codes: Array, frames: Array, pairs: Array, partners: Array, matches: 
             c, d = np.float64(one[1, 0]), np.float64(one[1, 1])
             # This is the second frame's axes times the inverse of the first's.
             area = a * d - b * c
-            xx, xy = (
-                (other[0, 0] * d - other[0, 1] * c) / area,
-                (other[0, 1] * a - other[0, 0] * b) / area,
-            )
-            yx, yy = (
-                (other[1, 0] * d - other[1, 1] * c) / area,
-                (other[1, 1] * a - other[1, 0] * b) / area,
-            )
+            xx = (other[0, 0] * d - other[0, 1] * c) / area
+            xy = (other[0, 1] * a - other[0, 0] * b) / area
+            yx = (other[1, 0] * d - other[1, 1] * c) / area
+            yy = (other[1, 1] * a - other[1, 0] * b) / area
             support = 0
             for match in range(count):
                 i, j = matches[match, 0], matches[match, 1]
+                # The way from the seed to this match, transformed, must be the way in the second.
                 x, y = frames[first, i, 0, 2] - one[0, 2], frames[first, i, 1, 2] - one[1, 2]
                 u, v = frames[second, j, 0, 2] - other[0, 2], frames[second, j, 1, 2] - other[1, 2]
                 miss = (xx * x + xy * y - u) ** 2 + (yx * x + yy * y - v) ** 2
                 if miss > (_SLACK / FRAME_UNIT) ** 2 + _SLACK_SHARE**2 * (u * u + v * v):
                     continue
+                # So must the first axis of its frame, which holds its size and its angle.
                 x, y = frames[first, i, 0, 0], frames[first, i, 1, 0]
                 u, v = frames[second, j, 0, 0], frames[second, j, 1, 0]
                 miss = (xx * x + xy * y - u) ** 2 + (yx * x + yy * y - v) ** 2

@@ -98,14 +98,17 @@ def _compare_neighbours(
 
 def _count_votes(nearest: Array, distances: Array, proposals: int) -> tuple[Array, Array]:
     """Return the voting photos and their choices, from two arrays of photos × keypoints × 2."""
+    # Each of the two photos gets a vote, and one more for every three bits of closeness.
     votes = (_FURTHEST + 1 - distances.astype(np.int64)) // 3 + 1
     votes[..., 0] += distances[..., 1] - distances[..., 0]
     votes[:, 0] *= WHOLE_WEIGHT
-    # Sorting each photo's ballots brings together those for the same other photo.
+    # A ballot is the other photo's number and then the votes, so that sorting brings together
+    # those for the same photo. Their total is then written on the last of them.
     ballots = np.sort((nearest.astype(np.int64) << 8 | votes).reshape(len(votes), -1))
     others, running = ballots >> 8, np.cumsum(ballots & 255, axis=1)
     last = np.diff(others, append=-2) != 0
     totals = np.diff(np.maximum.accumulate(running * last, axis=1), prepend=0)
+    # Now the total comes first and the number second, so that sorting ranks the photos.
     best = np.sort((totals * (others >= 0)) << 32 | np.maximum(others, 0))[:, -proposals:]
     photos, ranks = np.nonzero(best >> 32)
     return photos, best[photos, ranks] & 0xFFFFFFFF

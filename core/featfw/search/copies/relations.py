@@ -12,7 +12,7 @@ import numpy as np
 
 from featfw.search.copies.alignment import align
 from featfw.search.copies.efforts import THOROUGH
-from featfw.search.copies.judge import is_clean, is_link
+from featfw.search.copies.judge import is_clean, is_clean_beside_captions, is_link
 from featfw.search.copies.matching import guess_transforms
 from featfw.search.copies.warp import IDENTITY
 from featfw.support.arrays import Array
@@ -46,10 +46,11 @@ def relation(sketch: Array, other: Array) -> Relation:
     verdict, clean = verdicts[0], is_clean(verdicts)[0]
     colour_shift = np.abs(np.diff(fields["colours"].astype(int), axis=0)).max()
     unmoved = np.abs(verdict["transform"] - IDENTITY).max() <= _MOVE
-    if unmoved and clean and not verdict["captioned"] and colour_shift <= _COLOUR_SHIFT:
+    if unmoved and clean and colour_shift <= _COLOUR_SHIFT:
         return Relation.SAME_PICTURE
     # If the sides are parallel, each row of the transform's linear part has a zero.
     parallel = np.abs(verdict["transform"][:, :2]).min(axis=1).max() <= _MOVE
-    if parallel and (clean or verdict["score"] >= _ONE_EXPOSURE):
+    captioned = is_clean_beside_captions(verdicts)[0]
+    if parallel and (captioned or verdict["score"] >= _ONE_EXPOSURE):
         return Relation.EDITED
     return Relation.ANOTHER_SHOT
