@@ -26,6 +26,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help=f"the folder that holds {', '.join(SETS)}")
     parser.add_argument("--only", nargs="+", metavar="PRESET")
+    parser.add_argument("--copies", choices=("bytes", "near"), default="bytes")
     options = parser.parse_args()
     print_machine()
     print_heading("Pipeline", *(f"`{name}`" for name in SETS), "ms per image")
@@ -41,7 +42,9 @@ if __name__ == "__main__":
             if target == SKIP:
                 cells.append("–")
                 continue
-            result = featfw.run(options.data / name, pipeline, runtime=runtime)
+            result = featfw.run(
+                options.data / name, pipeline, copies=options.copies, runtime=runtime
+            )
             percent = 100 * result.accuracy
             verdict = f" (≥ {target})" if target and percent >= target else f" (**< {target}**)"
             cells.append(f"{percent:.1f}{verdict if target else ''}")

@@ -38,7 +38,7 @@ def test_the_python_examples_run(page, tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/commands.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/commands.md", "docs/copies.md"])
 def test_the_commands_run(page, cli, photos):
     assert commands(page)
     for _, *words in commands(page):

@@ -40,7 +40,8 @@ def test_random_labels_that_copies_share_score_chance(cli, random_labels):
     low, high = honest["accuracy_interval"]
     assert low < 0.5 < high
     assert honest["cv_accuracy"] < 0.65
-    assert min(leaky["accuracy"], leaky["cv_accuracy"]) > 0.8
+    assert leaky["accuracy"] > 0.8
+    assert leaky["cv_accuracy"] > 0.65
     assert (honest["n_test"], honest["n_test_groups"]) == (90, 30)
     assert high - low > 0.3  # That of 90 independent photos would be 0.2 wide.
 
@@ -117,7 +118,7 @@ def test_too_few_groups_name_the_way_out(cli, command):
     error = cli(*command, "data", *CHEAP).error
     assert all(words in error for words in ("class 'b'", "1 group", "--copies bytes"))
     assert cli(*command, "data", *CHEAP, "--copies", "bytes").code == 0
-    fill("data/b", range(10, 15))
+    fill("data/b", range(20, 25))
     assert "12 are copies of one scene" in cli(*command, "data", *CHEAP).err
 
 

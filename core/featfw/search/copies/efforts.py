@@ -16,8 +16,6 @@ from featfw.search.copies.keypoints import find_keypoints
 from featfw.search.copies.warp import IDENTITY, warp
 from featfw.support.arrays import Array
 
-# Raise this whenever a change alters any sketch or verdict, so that cached ones are not used.
-_VERSION = 1
 # Longer pictures are squeezed to this shape, so that their short side still holds a few patches.
 _LONGEST_ASPECT = 4.0
 
@@ -53,11 +51,6 @@ class Effort:
                 ("colours", "u1", (self.colour_side, self.colour_side, 3)),
             ]
         )
-
-    @property
-    def key(self) -> str:
-        """What to file this effort's sketches and verdicts under in a cache."""
-        return f"copies-{self.name}.v{_VERSION}"
 
     @property
     def length(self) -> int:

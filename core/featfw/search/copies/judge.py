@@ -9,7 +9,7 @@ import numpy as np
 from featfw.search.copies.alignment import VERDICT, align
 from featfw.search.copies.efforts import Effort
 from featfw.search.copies.matching import guess_transforms
-from featfw.support.arrays import Array
+from featfw.support.arrays import Array, pieces
 from featfw.support.threads import ordered_map
 
 # The closest look-alikes among the photos that this was set on, drawings of dinosaurs in one pose,
@@ -75,7 +75,7 @@ class Judge:
         codes = np.empty((len(sketches), effort.keypoints), np.uint64)
         frames = np.empty((*codes.shape, 2, 3), np.int16)
         digests = np.empty(len(sketches), "S16")
-        for piece in _pieces(len(sketches), _READ_AT_ONCE):
+        for piece in pieces(len(sketches), _READ_AT_ONCE):
             fields = effort.unpack(sketches[piece])
             codes[piece], frames[piece] = fields["codes"], fields["frames"]
             digests[piece] = [hashlib.sha256(sketch.data).digest() for sketch in fields]
@@ -101,8 +101,8 @@ class Judge:
         """Store verdicts on those pairs that have a guess. The rest cost less than a look-up."""
         if not len(pairs):
             return
-        pieces = (pairs[piece] for piece in _pieces(len(pairs), _MATCHED_AT_ONCE))
-        guessed = zip(*ordered_map(self._guess, pieces, self._jobs), strict=True)
+        matched = (pairs[piece] for piece in pieces(len(pairs), _MATCHED_AT_ONCE))
+        guessed = zip(*ordered_map(self._guess, matched, self._jobs), strict=True)
         pairs, guesses = (np.concatenate(part) for part in guessed)
         if self._memo is not None and len(pairs):
             recalled = self._memo.get(self.rows[pairs])
@@ -110,13 +110,13 @@ class Judge:
             new = [verdict is None for verdict in recalled]
             pairs, guesses = pairs[new], guesses[new]
         # Sketches and the memo are used on this thread only, so neither need be thread-safe.
-        for piece in _pieces(len(pairs), _READ_AT_ONCE):
+        for piece in pieces(len(pairs), _READ_AT_ONCE):
             rows = self.rows[pairs[piece]]
             needed, places = np.unique(rows.reshape(-1), return_inverse=True)
             thumbnails = self._effort.unpack(self._sketches[needed])["thumbnail"][places]
             batches = (
                 (thumbnails[::2][batch], thumbnails[1::2][batch], guesses[piece][batch])
-                for batch in _pieces(len(rows), _ALIGNED_AT_ONCE)
+                for batch in pieces(len(rows), _ALIGNED_AT_ONCE)
             )
             aligned = ordered_map(lambda batch: align(*batch), batches, self._jobs)
             verdicts = [verdict.tobytes() for batch in aligned for verdict in batch]
@@ -131,7 +131,3 @@ class Judge:
         for key, verdict in zip((pairs @ [len(self.rows), 1]).tolist(), verdicts, strict=True):
             if verdict is not None:
                 self._verdicts[key] = verdict
-
-
-def _pieces(count: int, size: int) -> list[slice]:
-    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
