@@ -45,7 +45,7 @@ def test_the_model_does_not_grow_with_the_rows():
 def test_hundreds_of_classes_have_one_machine_each(spec):
     (features, labels), (test, truth) = (blobs([5] * 120, 7, seed, 120) for seed in (0, 1))
     svm = trained(spec, features, labels)
-    assert svm.bias.shape == (1, 120)
+    assert svm.bias.shape == (120,)
     assert np.mean(svm.predict(test) == truth) > 0.9
     restored = create(featfw.Classifier, spec)
     restored.set_state(svm.get_state())

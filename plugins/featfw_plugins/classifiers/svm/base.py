@@ -20,6 +20,7 @@ class Svm(Classifier):
         "scaled", "A short grid scaled to the data, or LIBSVM's C = 2^-5…2^15, γ = 2^-15…2^3"
     )
     best_c: Array = learned()
+    bias: Array = learned()
 
     uses_weights = True
 
@@ -32,6 +33,12 @@ class Svm(Classifier):
 
     def fit(self, data: TrainingSet) -> None:
         self.tune_and_fit(data)
+
+    def check_shapes(self, **known: int) -> None:
+        super().check_shapes(**known)
+        classes = known.get("n_classes", len(self.bias))
+        if self.bias.shape not in ((classes,), (classes, classes)):
+            raise ValueError(f"bias of {self.name} has no value for each class or pair of classes")
 
     def record(self, c: float, converged: bool = True) -> None:
         """Keep the chosen C, and a warning if the solver did not finish with it."""

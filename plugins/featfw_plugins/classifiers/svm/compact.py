@@ -63,7 +63,7 @@ class CompactSvm(Svm):
     vectors: Array = learned("n_vectors", "n_components")
     norms: Array = learned("n_vectors")
     alphas: Array = learned("n_vectors", "n_classes")
-    bias: Array = learned(1, "n_classes")
+    bias: Array = learned("n_classes")
 
     source = "Suykens and Vandewalle 1999; Williams and Seeger 2001"
 

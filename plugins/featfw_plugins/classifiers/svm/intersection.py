@@ -25,7 +25,6 @@ class IntersectionSvm(Svm):
     vectors: Array = learned("n_vectors", "n_features")
     labels: Array = learned("n_vectors")
     alphas: Array = learned("n_vectors", "n_classes")
-    bias: Array = learned("n_rivals", "n_classes")
 
     source = "Lazebnik, Schmid and Ponce 2006"
 

@@ -33,7 +33,7 @@ def solve(kernel: Array, labels: Array, weights: Array, c: float, patience: int)
     # The bias is the one under which each machine's multipliers add up to zero.
     bias = solved[:, :-1].sum(axis=0, dtype=float) / solved[:, -1].sum(dtype=float)
     alphas = (solved[:, :-1] - np.outer(solved[:, -1], bias)).astype(np.float32)
-    return Machines(np.arange(len(labels)), labels, alphas, (bias - means @ alphas)[None])
+    return Machines(np.arange(len(labels)), labels, alphas, bias - means @ alphas)
 
 
 def solve_on_landmarks(
@@ -59,7 +59,7 @@ def solve_on_landmarks(
 
         list(ordered_map(add_products, range(0, size, _STRIP), data.jobs))
     solved = _solve_symmetric(system, sums)
-    return Machines(landmarks, data.labels[landmarks], solved[:-1].astype(np.float32), solved[-1:])
+    return Machines(landmarks, data.labels[landmarks], solved[:-1].astype(np.float32), solved[-1])
 
 
 def _targets(labels: Array, n_classes: int | None = None) -> Array:

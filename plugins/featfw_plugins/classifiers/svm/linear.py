@@ -31,15 +31,13 @@ class LinearSvm(Svm):
     rows: int = param(8000, ROWS_HELP, minimum=100)
     centre: Array = learned("n_features")
     weights: Array = learned("n_machines", "n_features")
-    bias: Array = learned("n_rivals", "n_classes")
 
     source = "Chang and Lin 2011 (LIBSVM)"
 
     @property
     def n_machines(self) -> int:
         """The number of weight vectors."""
-        rivals, classes = self.bias.shape
-        return int(classes if rivals == 1 else math.comb(classes, 2))
+        return len(self.bias) if self.bias.ndim == 1 else math.comb(len(self.bias), 2)
 
     def tune_and_fit(self, data: TrainingSet) -> Array:
         small = math.comb(data.n_classes, 2) * data.block.shape[1] <= _MOST_PAIRED_WEIGHTS
@@ -55,7 +53,7 @@ class LinearSvm(Svm):
 
     def scores(self, features: Array) -> Array:
         products = (features - self.centre) @ self.weights.T
-        if len(self.bias) == 1:
+        if self.bias.ndim == 1:
             return np.asarray(products + self.bias)
         first, second = np.triu_indices(len(self.bias), 1)
         scores = []
@@ -75,7 +73,7 @@ def _weights(data: TrainingSet, centre: Array, machines: Machines) -> Array:
             total += machines.alphas[some].T @ (data.block.take(machines.support[some]) - centre)
         return total
 
-    if len(machines.bias) == 1:
+    if machines.bias.ndim == 1:
         return added_up(np.arange(len(machines.support)))
     pulls = [added_up(np.flatnonzero(machines.labels == label)) for label in range(data.n_classes)]
     pairs = combinations(range(data.n_classes), 2)

@@ -18,8 +18,8 @@ class Machines(NamedTuple):
         labels: Their classes.
         alphas: Each one's multiplier in the machine against each other class; or, against the
             rest, its signed multiplier in each class's machine.
-        bias: `bias[i, j]` is added to the margin of class i over class j. Against the rest it has
-            a single row, by which the two kinds are told apart.
+        bias: `bias[i, j]` is added to the margin of class i over class j. Against the rest it is
+            a vector, by which the two kinds are told apart.
         converged: Whether the solver finished within its limit of iterations.
         settled: Whether a larger C would give the same machines.
     """
@@ -34,7 +34,7 @@ class Machines(NamedTuple):
 
 def kernel_scores(kernel: Array, labels: Array, alphas: Array, bias: Array) -> Array:
     """Score each row of a kernel matrix that has a column for each support vector."""
-    if len(bias) == 1:
+    if bias.ndim == 1:
         return np.asarray(kernel @ alphas + bias)
     classes = len(bias)
     owners = list(pairwise(np.searchsorted(labels, np.arange(classes + 1))))

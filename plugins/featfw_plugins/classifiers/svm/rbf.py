@@ -26,7 +26,6 @@ class RbfSvm(Svm):
     norms: Array = learned("n_vectors")
     labels: Array = learned("n_vectors")
     alphas: Array = learned("n_vectors", "n_classes")
-    bias: Array = learned("n_rivals", "n_classes")
 
     source = "Chang and Lin 2011 (LIBSVM)"
 
