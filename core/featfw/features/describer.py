@@ -9,6 +9,7 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from featfw.features.batch import Batch, Column
 from featfw.features.decoded import DecodedPhotos
@@ -127,11 +128,17 @@ class Describer:
                 continue
             for column in photo.wanted:
                 descriptor = self.descriptors[column]
-                values, remarks = with_remarks(checked_values, descriptor, image, photo.name)
+                values, remarks = with_remarks(_values, descriptor, image, photo.name)
                 batch.values[column][row], batch.filled[row, column] = values, True
                 if remarks:
                     batch.remarks[row, column] = remarks
         return batch
+
+
+def _values(descriptor: Descriptor, image: Image, name: str) -> ArrayLike:
+    if isinstance(descriptor, ByteDescriptor):
+        return descriptor.describe(image)
+    return checked_values(descriptor, image, name)
 
 
 def _digest(content: bytes | Array) -> bytes:

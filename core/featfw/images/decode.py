@@ -96,15 +96,16 @@ def read_file(path: str | os.PathLike[str]) -> bytes:
     """Return the bytes of an image file, or raise `UnreadableImageError` with the reason."""
     suffix = os.path.splitext(path)[1].lower()  # noqa: PTH122 (no Path object per image)
     try:
-        large = _file_size(path) > _CHECK_HEADER_FIRST_BYTES
-        if large or suffix in _DOUBTFUL_SUFFIXES:
+        size = _file_size(path)
+        if size > _CHECK_HEADER_FIRST_BYTES or suffix in _DOUBTFUL_SUFFIXES:
             with Path(path).open("rb") as stream, _reasons():
                 if suffix in _DOUBTFUL_SUFFIXES:
                     check_suffix(stream.read(HEAD_BYTES), suffix)
                     stream.seek(0)
                 check_header(stream)
         with open(path, "rb", buffering=0) as file:  # noqa: PTH123
-            return file.read()
+            content = file.read(size + 1)  # One call, where `read()` would make four.
+            return content if len(content) == size else content + file.read()
     except OSError as error:
         raise UnreadableImageError(error.strerror or str(error)) from error
 

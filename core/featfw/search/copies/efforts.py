@@ -13,7 +13,7 @@ import numpy as np
 
 from featfw.images.image import Image
 from featfw.search.copies.keypoints import find_keypoints
-from featfw.search.copies.warp import IDENTITY, warp
+from featfw.search.copies.warp import shrink
 from featfw.support.arrays import Array
 
 # Longer pictures are squeezed to this shape, so that their short side still holds a few patches.
@@ -65,8 +65,7 @@ class Effort:
         sketch = np.zeros(self.length, np.uint8)
         fields = sketch.view(self.layout)[0]
         levels = find_keypoints(grey, self.blurs, fields["codes"], fields["frames"])
-        level = levels[self.thumbnail_level, None]
-        fields["thumbnail"] = np.rint(warp(level, IDENTITY[None], self.thumbnail_side)[0])
+        shrink(levels[self.thumbnail_level, None], fields["thumbnail"])
         if self.colour_side:
             fields["colours"] = image.resized(self.colour_side, self.colour_side).pixels
         return sketch

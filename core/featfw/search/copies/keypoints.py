@@ -48,20 +48,21 @@ def find_keypoints(grey: Array, blurs: tuple[float, ...], codes: Array, frames: 
     steps, weights, sigmas = _blur_plan(blurs)
     levels = np.empty((len(blurs), height, width), np.float32)
     responses = np.empty_like(levels)
-    levels[0] = grey
-    _blur(levels, responses, steps, weights, sigmas, np.empty(width + 4 * steps[-1], np.float32))
+    line = np.empty(width + 4 * int(steps[-1]), np.float32)
+    _blur(grey, levels, responses, steps, weights, sigmas, line)
     # No two peaks are side by side, so at most half of the places hold one.
     peaks = np.empty((levels.size // 2, 5), np.float32)
     if found := _find_peaks(responses, sigmas, peaks):
         # The whole picture is stronger than any peak, so it becomes the first keypoint. It is read
         # from a middle level, because a stretched copy is blurred unlike its original.
         peaks[found] = np.inf, len(blurs) // 2, 0.5, 0.5, 0
-        strongest = peaks[np.argsort(-peaks[: found + 1, 0], kind="stable")[: len(codes)]]
-        count = len(strongest)
+        count = min(found + 1, len(codes))
+        strongest, which = np.empty((count, 5), np.float32), np.empty(count, np.int64)
+        _pick_strongest(peaks[: found + 1], strongest, which)
         _describe(
             levels,
             strongest,
-            strongest[:, 1].astype(np.int64),
+            which,
             *_patch_filters(),
             np.zeros((count, 2, 3), np.float32),
             np.empty((count, _PATCH_SIDE**2), np.float32),
@@ -109,10 +110,13 @@ def _patch_filters() -> tuple[Array, Array, Array]:
 
 @kernel(fastmath=True)
 def _blur(
-    levels: Array, responses: Array, steps: Array, weights: Array, sigmas: Array, line: Array
+    grey: Array, levels: Array, responses: Array, steps: Array, weights: Array, sigmas: Array, line: Array
 ) -> None:
-    """Fill the levels from the picture in `levels[0]`, and the responses but for their rim."""
+    """Fill the levels from the picture, and the responses but for their rim."""
     count, height, width = levels.shape
+    for y in range(height):
+        for x in range(width):
+            levels[0, y, x] = grey[y, x]
     for k in range(count):
         step = int(steps[k])
         far, near, middle = weights[k, 0], weights[k, 1], weights[k, 2]
@@ -184,6 +188,19 @@ def _find_peaks(responses: Array, sigmas: Array, peaks: Array) -> int:
                 peaks[found, 4] = _PATCH_WIDTH * sigma
                 found += 1
     return found
+
+
+@kernel(brief=True)
+def _pick_strongest(peaks: Array, strongest: Array, which: Array) -> None:
+    """Copy the strongest peaks in order, and list their levels. NumPy's sort gives up the lock."""
+    for n in range(len(strongest)):
+        best = 0
+        for other in range(len(peaks)):
+            if peaks[other, 0] > peaks[best, 0]:
+                best = other
+        for column in range(5):
+            strongest[n, column] = peaks[best, column]
+        which[n], peaks[best, 0] = peaks[best, 1], -1
 
 
 @kernel(fastmath=True)

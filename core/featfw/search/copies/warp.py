@@ -35,6 +35,22 @@ def warp(pictures: Array, transforms: Array, side: int) -> Array:
     return values.reshape(-1, side, side)
 
 
+def shrink(picture: Array, thumbnail: Array) -> None:
+    """Fill a square uint8 thumbnail from one float32 picture, 1×H×W, that is blurred enough."""
+    values = np.empty((1, thumbnail.size), np.float32)
+    _shrink(picture, np.zeros(1, np.int64), IDENTITY[None], grid(len(thumbnail)), values, thumbnail)
+
+
+@kernel(brief=True)
+def _shrink(
+    picture: Array, which: Array, transform: Array, places: Array, values: Array, thumbnail: Array
+) -> None:
+    sample(picture, which, transform, places, values)
+    for y in range(len(thumbnail)):
+        for x in range(len(thumbnail)):
+            thumbnail[y, x] = np.rint(values[0, y * len(thumbnail) + x])
+
+
 @kernel(fastmath=True)
 def sample(pictures: Array, which: Array, transforms: Array, places: Array, values: Array) -> None:
     """Fill each row of `values` from picture `which[row]`: bilinear, and repeating the edge."""
