@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 import featfw
-from featfw.features import backends, matrix
+from featfw.features import matrix, scaling
 from featfw.features.batch import Column
 from featfw.features.table import Features
 from featfw.images import decode, memory
@@ -106,8 +106,8 @@ def test_large_decodes_share_a_budget(tmp_path, monkeypatch):
 
 @pytest.fixture
 def eager_processes(monkeypatch):
-    monkeypatch.setattr(backends, "_WATCH_SECONDS", 0)
-    monkeypatch.setattr(backends, "_START_SECONDS", -np.inf)
+    monkeypatch.setattr(scaling, "_WATCH_SECONDS", 0)
+    monkeypatch.setattr(scaling, "_START_SECONDS", -np.inf)
     monkeypatch.setattr("joblib.cpu_count", lambda: 2)
 
 

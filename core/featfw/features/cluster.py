@@ -26,8 +26,6 @@ _SAME_FILES = "Workers need the photos at the same absolute paths as here."
 class Cluster:
     """A connection to a scheduler whose workers show with each batch that they run our code."""
 
-    checks_digests = True
-
     def __init__(self, address: str, describer: Describer) -> None:
         if find_spec("distributed") is None:
             raise UsageError(
@@ -46,7 +44,7 @@ class Cluster:
             raise UsageError(_why_unreachable(address, error)) from error
         try:
             threads = sum(self._client.nthreads().values())
-            self.threads = 2 * (threads or _ASSUMED_THREADS)
+            self.batches_in_flight = 2 * (threads or _ASSUMED_THREADS)
         except BaseException:
             self.close()
             raise
@@ -61,9 +59,6 @@ class Cluster:
                 for p in photos
             ]
         )
-
-    def note_progress(self, left: int) -> None:
-        """Do nothing, since Dask shares out the work itself."""
 
     def close(self) -> None:
         """Disconnect, which cancels whatever is still queued."""

@@ -1,8 +1,8 @@
-"""Worker processes, which describe batches without sharing an interpreter lock.
+"""Worker processes, which gather batches without sharing an interpreter lock.
 
 They are plain subprocesses that exchange pickles over pipes. Unlike those of `multiprocessing`,
 they do not run the user's script again, and they end by themselves when this process is killed.
-They only ever save time: whatever goes wrong in one, the batch is described here instead.
+They only ever save time: whatever goes wrong in one, the batch is gathered here instead.
 """
 
 import os
@@ -10,13 +10,12 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from featfw.features.batch import Batch
-from featfw.features.describer import Describer, Photo
+from featfw.features.gather import Gathered, Gatherer, Order
+from featfw.features.store import Store
 from featfw.support.threads import serial_blas
 
 # The import path comes first, because it is needed to find featfw.
@@ -29,26 +28,27 @@ _PROGRAM = (
 class WorkerProcesses:
     """Starts workers in the background. Each takes batches from the moment that it is ready."""
 
-    def __init__(self, describer: Describer, count: int) -> None:
+    def __init__(self, gatherer: Gatherer, count: int, *, cache: bool) -> None:
         self._idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
         self._workers: list[subprocess.Popen[bytes]] = []
         with suppress(Exception):  # Not every plugin can be pickled, nor every Python started.
-            greeting = pickle.dumps(sys.path) + pickle.dumps(describer)
+            greeting = pickle.dumps(sys.path) + pickle.dumps((gatherer, cache))
             for _ in range(0 if getattr(sys, "frozen", False) else count):
                 self._workers.append(worker := _start_worker())
-                arguments = worker, greeting, describer.keys
+                arguments = worker, greeting, gatherer.describer.keys
                 threading.Thread(target=self._greet, args=arguments, daemon=True).start()
 
-    def describe(self, photos: Sequence[Photo]) -> Batch | None:
-        """Return the batch from an idle worker, or None if there is none or it fails."""
+    def gather(self, order: Order) -> Gathered | None:
+        """Have an idle worker meet an order of paths. Return None if there is none, or it fails."""
         try:
             worker = self._idle.get_nowait()
         except Empty:
             return None
-        batch: Batch | None = _ask(worker, pickle.dumps(photos))
-        if batch is not None:
+        paths = order._replace(sources=list(map(os.fspath, order.sources)))  # type: ignore[arg-type]
+        gathered: Gathered | None = _ask(worker, pickle.dumps((os.getcwd(), paths)))  # noqa: PTH109
+        if gathered is not None:
             self._idle.put(worker)
-        return batch
+        return gathered
 
     def close(self) -> None:
         """End the workers."""
@@ -85,14 +85,16 @@ def _ask(worker: subprocess.Popen[bytes], message: bytes) -> Any:
 
 
 def serve() -> None:
-    """Be a worker: take a describer, answer with its keys, and then describe until input ends."""
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # What a plugin prints must not get among the answers.
-    describer: Describer = pickle.load(sys.stdin.buffer)
-    describer.import_libraries()
-    answer: object = describer.keys
+    """Be a worker: take a gatherer, reply with its keys, and then meet orders until input ends."""
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # What a plugin prints must not get among the replies.
+    gatherer, cache = pickle.load(sys.stdin.buffer)
+    gatherer.describer.import_libraries()
+    store, reply = Store() if cache else None, gatherer.describer.keys
     with serial_blas:
         while True:
-            pickle.dump(answer, answers)
-            answers.flush()
-            answer = describer.describe(pickle.load(sys.stdin.buffer))
+            pickle.dump(reply, replies)
+            replies.flush()
+            folder, order = pickle.load(sys.stdin.buffer)
+            os.chdir(folder)
+            reply = gatherer.gather(order, store)

@@ -1,13 +1,14 @@
 """Describing any number of photos, in order and in bounded memory.
 
-The photos are taken a few hundred at a time:
+The photos are taken a page of a few hundred at a time:
 
 1. The calling thread fills in what the cache knows of unchanged files, without reading them.
-2. The remaining photos are dealt to threads in small batches. Each thread reads its files, asks the
-   cache again by their content, has a back end describe what is still missing, and caches that.
+2. The other photos are dealt to threads in small batches. Each thread gathers its batch's features,
+   by itself or with the help of a worker process or a cluster.
 """
 
 import math
+import os
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
@@ -17,24 +18,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featfw.features.backends import Backend, open_backend
 from featfw.features.batch import Batch, Column
 from featfw.features.cache import Shelf, packed, recall, recall_digests
-from featfw.features.describer import Describer, Photo
+from featfw.features.describer import Describer
+from featfw.features.gather import Gathered, Gatherer, Order
+from featfw.features.processes import WorkerProcesses
+from featfw.features.scaling import IdleWatch
 from featfw.features.signatures import FileStates, file_states
-from featfw.features.store import Store, Table
-from featfw.images.decode import ImageLike, is_encoded, name_of
-from featfw.support.arrays import Array
+from featfw.features.store import Store
+from featfw.images.decode import ImageLike, name_of
+from featfw.support.arrays import Array, pieces
 from featfw.support.budget import Budget
 from featfw.support.errors import UnreadableImageError
 from featfw.support.runtime import Runtime
 from featfw.support.threads import ordered_map, serial_blas
 
-# What is yielded at a time has at most so many photos, and bytes of values.
+# A page has at most so many photos, and bytes of values.
 _PAGE_ROWS, _PAGE_BYTES = 256, 2**22
 # What a thread takes at a time has at most so many photos, and bytes of files.
 _BATCH_ROWS, _BATCH_BYTES = 32, 2**24
 _BATCHES_PER_THREAD = 8
+# A larger file spends its time in a decoder, which runs without the interpreter lock. It stays in
+# this process, whose decodes share one budget of memory.
+_WORKER_FILE_BYTES = 10**6
 _CACHE_SHARE = 0.6  # The rest is left for answers, and for the room that SQLite wastes.
 
 _files_in_memory = Budget(300 * 10**6)
@@ -78,24 +84,21 @@ def stream_batches(
     Their columns are the describer's, or else just the `answer`. With `digests`, they have those.
     """
     with ExitStack() as stack:
-        backend = stack.enter_context(closing(open_backend(describer, runtime)))
-        store = stack.enter_context(closing(Store())) if runtime.cache else None
-        stream = _Stream(describer, sources, backend, store, answer, digests)
-        advance = stack.enter_context(runtime.progress(label, len(sources)))
-        stack.callback(stream.stopped.set)
-        shown = 0
-        for task, batch in stack.enter_context(closing(stream.finished_tasks())):
-            task.page.paste(task.rows, batch)
-            if batch.errors and runtime.strict:
-                row = task.rows[min(batch.errors)]
-                name = stream.name(task.start + row)
-                raise UnreadableImageError(f"Cannot read {name}: {task.page.errors[row]}")
-            done = task.start + (len(task.page) if task.ends_page else task.rows[-1] + 1)
+        stream = _Stream(describer, sources, runtime, answer, digests, stack)
+        advance, shown = stack.enter_context(runtime.progress(label, len(sources))), 0
+        for task, gathered in stack.enter_context(closing(stream.finished_tasks())):
+            page = task.page
+            if task.rows:
+                page.paste(task.rows, gathered.known)
+            if page.errors and runtime.strict:
+                row, reason = min(page.errors.items())
+                raise UnreadableImageError(f"Cannot read {stream.name(task.start + row)}: {reason}")
+            done = task.start + (len(page) if task.ends_page else task.rows[-1] + 1)
             advance(done - shown)
-            backend.note_progress(len(sources) - done)
+            stream.consider_processes(gathered.described, len(sources) - done)
             shown = done
             if task.ends_page:
-                yield task.page
+                yield page
 
 
 class _Stream:
@@ -103,31 +106,39 @@ class _Stream:
         self,
         describer: Describer,
         sources: Sequence[ImageLike],
-        backend: Backend,
-        store: Store | None,
+        runtime: Runtime,
         answer: Answer | None,
         digests: bool,
+        stack: ExitStack,
     ) -> None:
-        self.stopped = threading.Event()
-        self._describer, self._sources, self._backend = describer, sources, backend
-        self._store, self._answer = store, answer
-        self._digests = digests or store is not None or backend.checks_digests
-        self._columns = [answer.column] if answer else describer.columns
-        self._features = Shelf("features", describer.keys if store else [])
-        self._answers = (
-            Shelf("answers", [answer.key()]) if store and answer and answer.key else None
-        )
+        self._describer, self._sources, self._runtime = describer, sources, runtime
+        self._answer, self._stack = answer, stack
+        self._watch = IdleWatch(describer, runtime)
+        self._workers: WorkerProcesses | None = None
+        self._cluster = None
+        if runtime.scheduler is not None and describer.descriptors:
+            from featfw.features.cluster import Cluster
+
+            self._cluster = stack.enter_context(closing(Cluster(runtime.scheduler, describer)))
+        self._store = store = stack.enter_context(closing(Store())) if runtime.cache else None
+        self._stopped = threading.Event()
+        stack.callback(self._stopped.set)
+
+        answers = Shelf("answers", [answer.key()]) if store and answer and answer.key else None
+        columns = [answer.column] if answer else describer.columns
+        digests = digests or bool(store or self._cluster)
+        self._gatherer = Gatherer(describer, columns, digests, answers)
+        self._shelf = answers if answer or not store else Shelf("features", describer.keys)
         # A job that outgrew the cache would drop each photo's features before their next use. So
         # it keeps those of as many photos as fit, or none if its answers make them needless.
         row_bytes = sum(column.row_bytes + 100 for column in describer.columns)
-        self._room = int(_CACHE_SHARE * store.limit / (1 + row_bytes)) if store else 0
-        if self._answers and len(sources) > self._room / 2:
-            self._room = 0
+        room = int(_CACHE_SHARE * store.limit / (1 + row_bytes)) if store else 0
+        self._room = 0 if answers and len(sources) > room / 2 else room
 
     def name(self, position: int) -> str:
         return name_of(self._sources[position]) or f"image {position}"
 
-    def finished_tasks(self) -> Generator[tuple[_Task, Batch], None, None]:
+    def finished_tasks(self) -> Generator[tuple[_Task, Gathered], None, None]:
         """Finish the first photo that needs work on this thread, and the rest on all threads.
 
         So whatever the descriptors import or compile on first use happens while nothing else runs.
@@ -139,87 +150,70 @@ class _Stream:
             yield result
             if task.rows and (upcoming := next(tasks, None)):
                 self._describer.import_libraries()
-                rest = chain([upcoming], tasks)
-                yield from ordered_map(self._finish, rest, self._backend.threads)
+                yield from ordered_map(self._finish, chain([upcoming], tasks), self._threads)
+
+    def consider_processes(self, described: int, left: int) -> None:
+        if not (self._workers or self._cluster) and (
+            count := self._watch.processes_wanted(described, left)
+        ):
+            workers = WorkerProcesses(self._gatherer, count, cache=self._runtime.cache)
+            self._workers = self._stack.enter_context(closing(workers))
+
+    @cached_property
+    def _threads(self) -> int:
+        return self._cluster.batches_in_flight if self._cluster else self._runtime.threads
 
     def _tasks(self) -> Iterator[_Task]:
-        row_bytes = sum(column.row_bytes for column in self._columns)
-        size = min(_PAGE_ROWS, max(_BATCH_ROWS, _PAGE_BYTES // (1 + row_bytes)))
+        columns = self._gatherer.columns
+        fitting = _PAGE_BYTES // (1 + sum(column.row_bytes for column in columns))
         most_rows = 1  # The first task is the one that runs alone.
-        for start in range(0, len(self._sources), size):
-            states = file_states(self._sources[start : start + size])
-            page = Batch.empty(len(states.sizes), self._columns)
-            if self._store:
+        for piece in pieces(len(self._sources), min(_PAGE_ROWS, max(_BATCH_ROWS, fitting))):
+            states = file_states(self._sources[piece])
+            page, known = Batch.empty(len(states.sizes), columns), []
+            if self._store and self._shelf:
                 page.digests[:] = recall_digests(self._store, states.signatures)
                 known = [row for row, digest in enumerate(page.digests) if digest]
-                if shelf := self._answers if self._answer else self._features:
-                    recall(self._store, shelf, page, known)
-            finished = page.filled.all(axis=1) & np.array([bool(d) for d in page.digests])
+                recall(self._store, self._shelf, page, known)
+            finished = np.zeros(len(page), bool)
+            finished[known] = page.filled[known].all(axis=1)
             rows: list[int] = []
             held = 0
             for row in np.flatnonzero(~finished).tolist():
                 held += states.sizes[row]
                 if rows and (len(rows) >= most_rows or held > _BATCH_BYTES):
-                    yield _Task(page, start, states, rows, False)
-                    rows, held, most_rows = [], states.sizes[row], self._batch_rows
+                    yield _Task(page, piece.start, states, rows, False)
+                    share = math.ceil(len(self._sources) / (self._threads * _BATCHES_PER_THREAD))
+                    rows, held, most_rows = [], states.sizes[row], min(_BATCH_ROWS, share)
                 rows.append(row)
-            yield _Task(page, start, states, rows, True)
+            yield _Task(page, piece.start, states, rows, True)
 
-    @cached_property
-    def _batch_rows(self) -> int:
-        share = len(self._sources) / (self._backend.threads * _BATCHES_PER_THREAD)
-        return min(_BATCH_ROWS, math.ceil(share))
+    def _finish(self, task: _Task) -> tuple[_Task, Gathered]:
+        """Return the task, with `known` finished for each of its rows."""
+        if not task.rows or self._stopped.is_set():
+            return task, Gathered(task.page, [], task.page, 0)
+        gathered = self._gather(task)
+        result = _answered(self._answer, gathered.features) if self._answer else gathered.features
+        gathered.known.paste(gathered.rows, result)
+        if self._store and (answers := self._gatherer.answers):
+            self._store.put({"answers": packed(answers, result)})
+        return task, gathered
 
-    def _finish(self, task: _Task) -> tuple[_Task, Batch]:
-        batch = Batch.empty(len(task.rows), self._columns)
-        if not task.rows or self.stopped.is_set():
-            return task, batch
-        with _files_in_memory.hold(sum(task.states.sizes[row] for row in task.rows)):
-            photos = self._read(task, batch)
-            if self._store and self._answers:
-                recall(self._store, self._answers, batch, list(photos))
-            missing = batch.unfinished
-            features = Batch.empty(len(missing), self._describer.columns)
-            described = self._fill(features, [photos[row] for row in missing])
-        new: dict[Table, dict[bytes, bytes]] = {}
-        result = _answered(self._answer, features) if self._answer else features
-        batch.paste(missing, result)
-        if self._answers:
-            new["answers"] = packed(self._answers, result)
-        if self._store:
-            signatures = [task.states.signatures[row] for row in task.rows]
-            new["files"] = {signatures[r]: p.digest for r, p in photos.items() if signatures[r]}
-            if task.start + task.rows[-1] < self._room:
-                new["features"] = packed(self._features, described)
-            self._store.put(new)
-        return task, batch
-
-    def _read(self, task: _Task, batch: Batch) -> dict[int, Photo]:
-        """Return the photos that can be read, by row, and give the batch digests and errors."""
-        photos = {}
-        for row, position in enumerate(task.start + row for row in task.rows):
-            source, name = self._sources[position], self.name(position)
-            try:
-                photos[row] = self._describer.read(source, name, digest=self._digests)
-                batch.digests[row] = photos[row].digest
-            except UnreadableImageError as error:
-                if not is_encoded(source):  # The caller's own picture is at fault.
-                    raise
-                batch.errors[row] = str(error)
-        return photos
-
-    def _fill(self, features: Batch, photos: list[Photo]) -> Batch:
-        """Fill in the features of the photos, and return the part that was not in the cache."""
-        features.digests[:] = [photo.digest for photo in photos]
-        if self._store:
-            recall(self._store, self._features, features, range(len(photos)))
-        rows, filled = features.unfinished, features.filled.tolist()
-        lacking = [[column for column, has in enumerate(filled[row]) if not has] for row in rows]
-        described = self._backend.describe(
-            [photos[row]._replace(wanted=wanted) for row, wanted in zip(rows, lacking, strict=True)]
+    def _gather(self, task: _Task) -> Gathered:
+        positions = [task.start + row for row in task.rows]
+        order = Order(
+            [self._sources[position] for position in positions],
+            [self.name(position) for position in positions],
+            [task.states.signatures[row] for row in task.rows],
+            keep_features=positions[-1] < self._room,
         )
-        features.paste(rows, described)
-        return described
+        sizes = [task.states.sizes[row] for row in task.rows]
+        are_paths = all(isinstance(source, str | os.PathLike) for source in order.sources)
+        workers = self._workers if are_paths and max(sizes) <= _WORKER_FILE_BYTES else None
+        if workers and (gathered := workers.gather(order)):
+            return gathered
+        describe = self._cluster.describe if self._cluster else None
+        with _files_in_memory.hold(sum(sizes)):
+            return self._gatherer.gather(order, self._store, describe)
 
 
 def _answered(answer: Answer, features: Batch) -> Batch:

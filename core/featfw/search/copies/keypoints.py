@@ -110,7 +110,13 @@ def _patch_filters() -> tuple[Array, Array, Array]:
 
 @kernel(fastmath=True)
 def _blur(
-    grey: Array, levels: Array, responses: Array, steps: Array, weights: Array, sigmas: Array, line: Array
+    grey: Array,
+    levels: Array,
+    responses: Array,
+    steps: Array,
+    weights: Array,
+    sigmas: Array,
+    line: Array,
 ) -> None:
     """Fill the levels from the picture, and the responses but for their rim."""
     count, height, width = levels.shape
