@@ -93,6 +93,18 @@ def many_jobs(options):
     print_target("Extracting 24-megapixel TIFFs, 32 jobs", used.megabytes, " MB", most=1500)
 
 
+def duplicates(options):
+    """The photos are crops of a few thousand scenes, so nearly every one has copies."""
+    used = []
+    for count in (10_000, 100_000):
+        folder = distinct_photos(options.data, count, options.keep / f"p{count}")
+        used.append(usage([*FEATFW, "duplicates", folder, "--output", options.scratch / "d.csv"]))
+    few, many = used
+    print_target("`duplicates`, 100,000 photos", many.megabytes, " MB", most=2000)
+    detail = f"{few.seconds:.0f} s; {many.seconds:.0f} s"
+    print_target("Its time against 10,000", many.seconds / few.seconds, "×", most=12, detail=detail)
+
+
 def second_predict(options):
     folder = distinct_photos(options.data, 100_000, options.keep / "p100000")
     cache, output = str(options.scratch / "library-cache"), options.scratch / "labels.csv"

@@ -1,5 +1,6 @@
 """The cache, in terms of batches: which content a file has, and which values that content gave."""
 
+import hashlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -44,6 +45,14 @@ def recall(store: Store, shelf: Shelf, batch: Batch, rows: Sequence[int]) -> Non
         for row, hit in hits.items():
             if len(hit) > size:
                 batch.remarks[row, column] = hit[size:].decode(errors="surrogatepass").split("\0")
+
+
+def page_key(shelf: Shelf, signatures: Sequence[bytes]) -> bytes:
+    """Return the key under which the answers of just these files are cached as one value.
+
+    An unchanged library is then recalled a page at a time. It is b"" if a file has no signature.
+    """
+    return hashlib.sha256(b"".join([*shelf.keys, *signatures])).digest() * all(signatures)
 
 
 def packed(shelf: Shelf, batch: Batch) -> dict[bytes, bytes]:

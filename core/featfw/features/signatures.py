@@ -33,20 +33,20 @@ class FileStates(NamedTuple):
 
 def file_states(sources: Sequence[ImageLike]) -> FileStates:
     """Look up the sources that are paths. The others have no size and no signature."""
-    states = FileStates([0] * len(sources), [b""] * len(sources))
-    settled = time.time_ns() - _SETTLED_NS
+    sizes, signatures = [0] * len(sources), [b""] * len(sources)
+    settled = time.time_ns() - _SETTLED_NS if _HAS_CHANGE_TIME else 0
     for row, source in enumerate(sources):
-        if not isinstance(source, str | os.PathLike):
-            continue
         try:
-            path = os.fsencode(source)
+            path = source if isinstance(source, str) else os.fspath(source)  # type: ignore[arg-type]
+            if not isinstance(path, str):  # Bytes are a file's content, and not its name.
+                continue
             status = os.stat(path)  # noqa: PTH116 (no Path object per image)
-            states.sizes[row], changed = status.st_size, status.st_ctime_ns
-            if _HAS_CHANGE_TIME and changed < settled and changed % _ROUND_NS and status.st_ino:
+            sizes[row], changed = status.st_size, status.st_ctime_ns
+            if changed < settled and changed % _ROUND_NS and status.st_ino:
                 # Its name tells it from others where inodes are made up at each mount.
-                name = zlib.crc32(path[path.rfind(b"/") + 1 :])
-                fields = status.st_ino, status.st_size, status.st_mtime_ns, changed, name
-                states.signatures[row] = _FIELDS.pack(*fields)
-        except (OSError, ValueError, struct.error):  # Reading it will tell what is wrong.
-            continue
-    return states
+                name = zlib.crc32(path[path.rfind("/") + 1 :].encode(errors="replace"))
+                modified = status.st_mtime_ns
+                signatures[row] = _FIELDS.pack(status.st_ino, sizes[row], modified, changed, name)
+        except (TypeError, OSError, ValueError, struct.error):
+            continue  # It is no path, or else reading it will tell what is wrong.
+    return FileStates(sizes, signatures)

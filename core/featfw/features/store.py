@@ -26,7 +26,7 @@ _WAIT_SECONDS = 5
 # It keeps SQLite's default rollback journal. A write-ahead log needs memory that all its users
 # share, which the machines that mount a network home folder do not have.
 _SCHEMA = """
-    PRAGMA page_size = 16384;
+    PRAGMA page_size = 4096;
     PRAGMA synchronous = OFF;
     PRAGMA cache_size = -32000;
 """ + "".join(

@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 
 from featfw.features.batch import Batch, Column
-from featfw.features.cache import Shelf, packed, recall, recall_digests
+from featfw.features.cache import Shelf, packed, page_key, recall, recall_digests
 from featfw.features.describer import Describer
 from featfw.features.gather import Gathered, Gatherer, Order
 from featfw.features.processes import WorkerProcesses
@@ -36,7 +36,7 @@ from featfw.support.threads import ordered_map, serial_blas
 # A page has at most so many photos, and bytes of values.
 _PAGE_ROWS, _PAGE_BYTES = 256, 2**22
 # What a thread takes at a time has at most so many photos, and bytes of files.
-_BATCH_ROWS, _BATCH_BYTES = 32, 2**24
+_BATCH_ROWS, _BATCH_BYTES = 64, 2**24
 _BATCHES_PER_THREAD = 8
 # A larger file spends its time in a decoder, which runs without the interpreter lock. It stays in
 # this process, whose decodes share one budget of memory.
@@ -98,6 +98,7 @@ def stream_batches(
             stream.consider_processes(gathered.described, len(sources) - done)
             shown = done
             if task.ends_page:
+                stream.keep_whole(page, task.states)
                 yield page
 
 
@@ -169,16 +170,10 @@ class _Stream:
         most_rows = 1  # The first task is the one that runs alone.
         for piece in pieces(len(self._sources), min(_PAGE_ROWS, max(_BATCH_ROWS, fitting))):
             states = file_states(self._sources[piece])
-            page, known = Batch.empty(len(states.sizes), columns), []
-            if self._store and self._shelf:
-                page.digests[:] = recall_digests(self._store, states.signatures)
-                known = [row for row, digest in enumerate(page.digests) if digest]
-                recall(self._store, self._shelf, page, known)
-            finished = np.zeros(len(page), bool)
-            finished[known] = page.filled[known].all(axis=1)
+            page = Batch.empty(len(states.sizes), columns)
             rows: list[int] = []
             held = 0
-            for row in np.flatnonzero(~finished).tolist():
+            for row in self._recall(page, states):
                 held += states.sizes[row]
                 if rows and (len(rows) >= most_rows or held > _BATCH_BYTES):
                     yield _Task(page, piece.start, states, rows, False)
@@ -186,6 +181,27 @@ class _Stream:
                     rows, held, most_rows = [], states.sizes[row], min(_BATCH_ROWS, share)
                 rows.append(row)
             yield _Task(page, piece.start, states, rows, True)
+
+    def _recall(self, page: Batch, states: FileStates) -> list[int]:
+        """Fill in what is cached for unchanged files, and return the other rows."""
+        finished = np.zeros(len(page), bool)
+        if not (self._store and self._shelf):
+            return list(range(len(page)))
+        key = page_key(self._shelf, states.signatures) if self._answer else b""
+        if key and (whole := self._store.get("answers", [key]).get(key)):
+            page.values[0].ravel()[:] = np.frombuffer(whole, page.values[0].dtype)
+            return []
+        page.digests[:] = recall_digests(self._store, states.signatures)
+        known = [row for row, digest in enumerate(page.digests) if digest]
+        recall(self._store, self._shelf, page, known)
+        finished[known] = page.filled[known].all(axis=1)
+        return list(np.flatnonzero(~finished).tolist())
+
+    def keep_whole(self, page: Batch, states: FileStates) -> None:
+        """Cache the answers of a page as one value, unless they came from there or lack a row."""
+        answers = self._gatherer.answers if page.filled.all() else None
+        if self._store and answers and (key := page_key(answers, states.signatures)):
+            self._store.put({"answers": {key: page.values[0].tobytes()}})
 
     def _finish(self, task: _Task) -> tuple[_Task, Gathered]:
         """Return the task, with `known` finished for each of its rows."""

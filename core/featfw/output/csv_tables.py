@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import codecs
 import csv
+import io
 import os
 import re
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import TYPE_CHECKING, BinaryIO
 
 from featfw.support.text import valid_unicode
@@ -38,9 +40,13 @@ def write_csv(file: BinaryIO, rows: Iterable[Sequence[object]], names: Iterable[
     Excel reads UTF-8 only after a byte-order mark, which some other readers take for text. So only
     a file that needs the mark gets it, and never a pipe or a file that is being added to.
     """
-    if _is_empty_file(file) and not all(valid_unicode(name).isascii() for name in names):
+    if _is_empty_file(file) and not valid_unicode("".join(map(str, names))).isascii():
         file.write(codecs.BOM_UTF8)
-    csv.writer(codecs.getwriter("utf-8")(file)).writerows(rows)
+    text = io.TextIOWrapper(file, "utf-8", newline="", write_through=True)
+    try:
+        csv.writer(text).writerows(rows)
+    finally:
+        text.detach()  # The file stays open.
 
 
 def write_comparison(file: BinaryIO, comparison: Comparison) -> None:
@@ -70,9 +76,12 @@ def _is_empty_file(file: BinaryIO) -> bool:
 def prediction_rows(predictions: Iterable[Prediction]) -> Iterator[Sequence[object]]:
     """Yield the header, and a row for each prediction."""
     yield "path", "label", "probability", "error"
+    label_cell = cache(text_cell)
     for path, label, probability, error, _ in predictions:
-        answer = ("", "") if error else (text_cell(label), f"{probability:.6f}")
-        yield path_cell(path), *answer, text_cell(error)
+        if error:
+            yield path_cell(path), "", "", text_cell(error)
+        else:
+            yield path_cell(path), label_cell(label), f"{probability:.6f}", ""
 
 
 def _comparison_rows(comparison: Comparison) -> Iterator[Sequence[object]]:

@@ -31,7 +31,10 @@ def protect_inputs(
     existing = {identity: target for target in targets if (identity := _identity(target))}
     if not existing:
         return
-    for file in chain(_input_files(inputs), _plugin_files(registry)):
+    # `check_output` has refused what is a photo by its name or content. So a folder of photos can
+    # hold an output only under a second name, and need not be searched unless it has one.
+    search_folders = any(target.stat().st_nlink > 1 for target in existing.values())
+    for file in chain(_input_files(inputs, search_folders), _plugin_files(registry)):
         if (identity := _identity(file)) in existing:
             raise UsageError(
                 f"Will not write over {existing[identity]}, which is the input {file}. "
@@ -48,9 +51,9 @@ def _identity(path: AnyPath) -> tuple[int, int] | None:
     return None
 
 
-def _input_files(inputs: Iterable[AnyPath | None]) -> Iterator[AnyPath]:
+def _input_files(inputs: Iterable[AnyPath | None], search_folders: bool) -> Iterator[AnyPath]:
     for path in map(expand_home, filter(None, inputs)):
-        yield from find_images(path) if os.path.isdir(path) else [path]  # noqa: PTH112 (never raises)
+        yield from find_images(path) if search_folders and os.path.isdir(path) else [path]  # noqa: PTH112 (never raises)
 
 
 def _plugin_files(registry: RegistryPath) -> Iterator[AnyPath]:

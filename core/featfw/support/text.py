@@ -9,7 +9,9 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 def valid_unicode(text: object) -> str:
     r"""Return text that UTF-8 can encode: an undecodable byte of a file name becomes `\xe9`."""
-    encoded = str(text).encode("utf-8", sys.getfilesystemencodeerrors())
+    if (text := str(text)).isascii():
+        return text
+    encoded = text.encode("utf-8", sys.getfilesystemencodeerrors())
     return encoded.decode(errors="backslashreplace")
 
 

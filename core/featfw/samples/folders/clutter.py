@@ -2,6 +2,7 @@
 
 import os
 import re
+from operator import attrgetter
 from pathlib import Path
 
 _CLUTTER = re.compile(
@@ -12,7 +13,7 @@ _CLUTTER = re.compile(
     r"@eaDir|[@#]recycle|[@#~]snapshots?|@Recently-Snapshot|@sharesnap|@GMT-[\d.-]+|@__thumb|"
     r"@Transcode|@tmp|SYNO(PHOTO|FILE)_THUMB_.*|files_trashbin|files_versions|"
     # Previews: of Lightroom, Capture One, Apple's devices, Luminar, ON1, and cameras' videos.
-    r".*\.(lrdata|lrcat-data|lrprev|lrfprev|cop|cot|ithmb|thm)|iPod Photo Cache|PreviewCache|"
+    r".*\.(?:lrdata|lrcat-data|lrprev|lrfprev|cop|cot|ithmb|thm)|iPod Photo Cache|PreviewCache|"
     r"PerfectBrowseCache|THMBNL",
     re.IGNORECASE | re.DOTALL,
 )
@@ -21,6 +22,7 @@ _LIBRARY = re.compile(
     r".*\.(photos?library|migrated(photo|ap)library|aplibrary|cocatalog)|iPhoto Library",
     re.IGNORECASE | re.DOTALL,
 )
+_name = attrgetter("name")
 _ORIGINALS = frozenset({"originals", "masters"})
 _DERIVED = frozenset({"resources", "thumbnails", "previews"})
 
@@ -28,8 +30,8 @@ _DERIVED = frozenset({"resources", "thumbnails", "previews"})
 def visible_entries(folder: str | Path) -> list[os.DirEntry[str]]:
     """Return what a folder holds, by name, without hidden files and clutter."""
     with os.scandir(folder) as found:
-        entries = sorted((e for e in found if not _CLUTTER.fullmatch(e.name)), key=lambda e: e.name)
-    names = {entry.name.lower() for entry in entries}
+        entries = sorted((e for e in found if not _CLUTTER.fullmatch(e.name)), key=_name)
+    names = set(map(str.lower, map(_name, entries)))
     if "cachedir.tag" in names:  # This file marks a folder as some program's cache.
         return []
     # A library that was renamed is known by what it holds.

@@ -73,7 +73,12 @@ def walk_images(folder: str | Path, other_media: Counter[str] | None = None) -> 
             yield path
             continue
         for entry in entries:
-            if not ((inner := is_folder(entry)) or is_image(entry)):
+            if _suffix(entry) in IMAGE_SUFFIXES and entry.is_file(follow_symlinks=False):
+                # Nearly every entry is a plain photo, which need not go through the queue.
+                if (own := real + os.sep + entry.name) not in seen:
+                    seen.add(own)
+                    yield entry.path
+            elif not ((inner := is_folder(entry)) or is_image(entry)):
                 if other_media is not None and (kind := OTHER_MEDIA.get(_suffix(entry))):
                     other_media[kind] += 1
             elif not entry.is_symlink():
