@@ -2,6 +2,7 @@ from . import invariants as invariants
 from . import testing as testing
 from .commands.compare import compare as compare
 from .commands.duplicates import duplicates as duplicates
+from .commands.evaluate import evaluate as evaluate
 from .commands.extract import extract as extract
 from .commands.predict import predict as predict
 from .commands.run import run as run

@@ -1,8 +1,9 @@
 """featfw as scikit-learn estimators, whose samples are images in any form that it reads."""
 
 import os
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
+from functools import partial
 from numbers import Integral
 from typing import Any, Self, TypeAlias
 
@@ -21,17 +22,18 @@ from featfw.features.describer import Describer, check_max_side
 from featfw.features.stream import stream_batches
 from featfw.features.table import Features
 from featfw.images.decode import ImageLike, is_encoded
-from featfw.interfaces.kinds import Classifier, Fusion
+from featfw.interfaces.kinds import Classifier, Descriptor, Fusion
 from featfw.learning.fit import fit
 from featfw.learning.model import Model
 from featfw.learning.model_file import load_model, save_model
 from featfw.learning.pipeline import Pipeline
 from featfw.learning.prediction import stream_probabilities
+from featfw.learning.vectors import vector_names, vectors
 from featfw.registry.choosing import DescriptorSpecs, ScalerSpecs, choose_descriptors
 from featfw.registry.lookup import Registry, RegistryPath
 from featfw.samples.table import Samples
 from featfw.support.arrays import Array
-from featfw.support.defaults import DEFAULT_COPIES, DEFAULT_MAX_SIDE
+from featfw.support.defaults import DEFAULT_COPIES, DEFAULT_MAX_SIDE, EXTRACTOR_PRESET
 from featfw.support.errors import UsageError
 from featfw.support.interrupts import keeping_interrupts
 from featfw.support.runtime import MAX_SEED, Runtime
@@ -65,7 +67,9 @@ class Extractor(TransformerMixin, _ImageEstimator):  # type: ignore[misc]
     """Turns images into a float32 matrix of unscaled features.
 
     Args:
-        descriptors: Specs or descriptor instances, as for `describe`.
+        descriptors: Specs or descriptor instances, as for `describe`. By default they are the
+            preset's, or else the first paper's four.
+        preset: The name of a preset to take the descriptors from.
         max_side: The working size that larger images are reduced to; 0 keeps every pixel.
         n_jobs: Threads. None or -1 means every core.
         random_state: The seed of descriptors that learn, or a `RandomState`. None means 0.
@@ -75,8 +79,9 @@ class Extractor(TransformerMixin, _ImageEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        descriptors: DescriptorSpecs = "csd,cld,htd,ehd",
+        descriptors: DescriptorSpecs | None = None,
         *,
+        preset: str | None = None,
         max_side: int = DEFAULT_MAX_SIDE,
         n_jobs: int | None = None,
         random_state: Seed = 0,
@@ -84,6 +89,7 @@ class Extractor(TransformerMixin, _ImageEstimator):  # type: ignore[misc]
         registry: RegistryPath = None,
     ) -> None:
         self.descriptors = descriptors
+        self.preset = preset
         self.max_side = max_side
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -93,7 +99,7 @@ class Extractor(TransformerMixin, _ImageEstimator):  # type: ignore[misc]
     @keeping_interrupts()
     def fit(self, X: Iterable[ImageLike], y: object = None) -> Self:
         """Let the descriptors that learn do so. Without those, `transform` needs no `fit`."""
-        descriptors = choose_descriptors(self.descriptors, Registry(self.registry))
+        descriptors = self._chosen()
         describer = Describer(descriptors, check_max_side(self.max_side))
         learn(describer, _images(X), self._runtime(self._seed()))
         self.descriptors_ = descriptors
@@ -121,9 +127,15 @@ class Extractor(TransformerMixin, _ImageEstimator):  # type: ignore[misc]
     def __sklearn_is_fitted__(self) -> bool:
         return all(descriptor.fitted for descriptor in self._describer().descriptors)
 
+    def _chosen(self) -> tuple[Descriptor, ...]:
+        names, specs = Registry(self.registry), self.descriptors
+        if specs is None:
+            specs = names.preset(self.preset or EXTRACTOR_PRESET).descriptors
+        return choose_descriptors(specs, names)
+
     def _describer(self) -> Describer:
         fitted = getattr(self, "descriptors_", None)
-        descriptors = fitted or choose_descriptors(self.descriptors, Registry(self.registry))
+        descriptors = fitted or self._chosen()
         return Describer(descriptors, check_max_side(self.max_side))
 
 
@@ -164,11 +176,16 @@ class ImageClassifier(ClassifierMixin, _ImageEstimator):  # type: ignore[misc]
 
     @keeping_interrupts()
     def fit(
-        self, X: Iterable[ImageLike], y: Iterable[Any], sample_weight: ArrayLike | None = None
+        self,
+        X: Iterable[ImageLike],
+        y: Iterable[Any],
+        sample_weight: ArrayLike | None = None,
+        groups: Iterable[Any] | None = None,
     ) -> Self:
         """Learn from images and their labels.
 
-        `sample_weight` says how much each image counts within its class; 0 leaves it out.
+        `sample_weight` says how much each image counts within its class; 0 leaves it out. Images
+        with the same value in `groups`, such as a site, stay in one tuning fold.
         """
         pipeline = Pipeline.choose(
             self.preset,
@@ -186,7 +203,10 @@ class ImageClassifier(ClassifierMixin, _ImageEstimator):  # type: ignore[misc]
         kept = np.flatnonzero(weights)
         classes, indices = np.unique(labels[kept], return_inverse=True)
         sources = [images[row] for row in kept]
-        samples = Samples.of(sources, classes.tolist(), indices, weights=weights[kept])
+        declared = None if groups is None else _group_names(groups, images)[kept].tolist()
+        samples = Samples.of(
+            sources, classes.tolist(), indices, weights=weights[kept], declared=declared
+        )
         features = Features(samples, pipeline.max_side, self._runtime(self._seed()))
         return self._adopt(fit(pipeline, samples, features, self.copies).model)
 
@@ -202,6 +222,15 @@ class ImageClassifier(ClassifierMixin, _ImageEstimator):  # type: ignore[misc]
         """Return the most probable class of each image."""
         best = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
+
+    @keeping_interrupts()
+    def transform(self, X: Iterable[ImageLike]) -> Array:
+        """Return the vector that the classifier sees of each image: scaled, weighted and joined."""
+        check_is_fitted(self)
+        pipeline, images = self.model_.pipeline, _images(X)
+        batches = stream_batches(self.model_.describer, images, self._runtime())
+        matrix = np.empty((len(images), len(vector_names(pipeline))), np.float32)
+        return _stacked(batches, matrix, partial(vectors, pipeline))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file that `load` and `featfw predict --model` read."""
@@ -231,14 +260,26 @@ def load(
     return classifier._adopt(model)
 
 
-def _stacked(batches: Generator[Batch, None, None], matrix: Array) -> Array:
-    """Fill a matrix with the rows of the batches, their columns side by side."""
+def _stacked(
+    batches: Generator[Batch, None, None],
+    matrix: Array,
+    join: Callable[[list[Array]], Array] = np.hstack,
+) -> Array:
+    """Fill a matrix with the rows of the batches, their columns joined."""
     start = 0
     with closing(batches):
         for batch in batches:
-            matrix[start : start + len(batch)] = np.hstack(batch.values)
+            matrix[start : start + len(batch)] = join(batch.values)
             start += len(batch)
     return matrix
+
+
+def _group_names(groups: Iterable[Any], images: list[ImageLike]) -> Array:
+    """Number the distinct values, so that they need not be text, and their case counts."""
+    values = column_or_1d(np.array(groups, object))
+    check_consistent_length(images, values)
+    numbers: dict[object, int] = {}
+    return np.array([str(numbers.setdefault(value, len(numbers))) for value in values])
 
 
 def _weights(given: ArrayLike | None, count: int) -> Array:

@@ -8,7 +8,8 @@ import sys
 
 import pytest
 
-from helpers import FEATFW, PIP_INSTALL, ROOT
+from featfw.samples.demo import draw_scenes
+from helpers import FEATFW, PIP_INSTALL, ROOT, save
 
 
 def blocks(page, language):
@@ -44,6 +45,30 @@ def test_the_commands_run(page, cli, photos):
     for _, *words in commands(page):
         outcome = cli(*(photos if word == "~/Pictures" else word for word in words))
         assert outcome.code == 0, (words, outcome.err)
+
+
+def test_the_way_from_a_spreadsheet_to_an_evaluated_model(cli, tmp_path):
+    """One label is wrong at first, and is corrected where the page says so."""
+    for name, seed in (("labels.csv", 1), ("later.csv", 2)):
+        rows = ["file,label,site"]
+        for number, (label, picture) in enumerate(draw_scenes(seed, 30)):
+            save(tmp_path / f"photos/{seed}-{number}.jpg", picture)
+            rows.append(f"photos/{seed}-{number}.jpg,{label},site {number % 6}")
+        (tmp_path / name).write_text("\n".join(rows))
+    table = tmp_path / "labels.csv"
+    table.write_text(table.read_text().replace("1-59.jpg,outdoor", "1-59.jpg,indoor"))
+    for _, *words in commands("docs/measuring.md"):
+        outcome = cli(*words)
+        assert outcome.code == 0, (words, outcome.err)
+        if "--predictions" in words:
+            checked = (tmp_path / "checked.csv").read_text()
+            assert "1-59.jpg,indoor,outdoor" in "".join(checked.splitlines()[:15])
+            (tmp_path / "checked.csv").write_text(
+                checked.replace("1-59.jpg,indoor", "1-59.jpg,outdoor")
+            )
+    assert (
+        cli("evaluate", "later.csv", "--model", "scenes.featfw", "--json").json["accuracy"] > 0.65
+    )
 
 
 def test_the_plugin_tutorial_works(tmp_path):

@@ -119,7 +119,6 @@ def test_labels_come_from_the_folders(cli, tmp_path, inputs, labels):
 
 def test_a_descriptor_that_learns_takes_its_state_from_the_model(cli, scenes, tmp_path):
     options = "--descriptors", "bof:words=9", "--output", "out.npz"
-    assert "--model" in cli("extract", scenes, *options).error
     cli("train", scenes, "--descriptors", "cld,bof:words=9", "--max-side", 99, "--output", "m")
     cli("extract", scenes / "outdoor", *options, "--model", "m", "--no-cache")
     part = np.load(tmp_path / "out.npz")["features"]

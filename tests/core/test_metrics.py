@@ -34,8 +34,9 @@ def test_with_equal_classes_the_paired_test_is_mcnemars():
     first, second = labels.copy(), labels.copy()
     first[:4] ^= 1
     second[2:14] ^= 1
-    assert paired_p_value(labels, first, second) == pytest.approx(binomtest(2, 12).pvalue)
-    assert paired_p_value(labels, first, first) == 1
+    first, second = (Scores(labels, np.eye(labels.max() + 1)[each]) for each in (first, second))
+    assert paired_p_value(first, second) == pytest.approx(binomtest(2, 12).pvalue)
+    assert paired_p_value(first, first) == 1
 
 
 def test_calibration_finds_the_true_sharpness():

@@ -78,7 +78,7 @@ def test_a_large_photo_is_decoded_once(tmp_path, monkeypatch, descriptors):
         save(tmp_path / "ab"[seed % 2] / f"{seed}.bmp", scene(seed).resize((400, 300)))
     decoded, decode = [], describer.decode
     monkeypatch.setattr(describer, "decode", lambda c, n: decoded.append(c) or decode(c, n))
-    monkeypatch.setattr("featfw.evaluation.experiments.TIMED_IMAGES", 1)
+    monkeypatch.setattr("featfw.evaluation.trials.TIMED_IMAGES", 1)
     featfw.run(tmp_path, featfw.Pipeline.choose(descriptors=descriptors, classifier="knn"))
     assert 12 <= len(decoded) <= 13
 
@@ -130,13 +130,15 @@ def test_the_report_and_the_train_command_repeat_the_choice(cli, random_labels):
 
 
 def test_copies_add_no_evidence():
-    labels, first = np.arange(40) % 2, np.arange(40) % 2
-    second = np.where(np.arange(40) < 4, 1 - labels, labels)
-    tripled = [np.tile(values, 3) for values in (labels, first, second)]
-    groups = np.arange(120) % 40
-    assert paired_p_value(*tripled) < 0.05 < paired_p_value(labels, first, second)
-    assert paired_p_value(*tripled, groups) == pytest.approx(paired_p_value(labels, first, second))
-    once = Scores(labels, np.eye(2)[second])
-    assert Scores(tripled[0], np.eye(2)[tripled[2]], groups).interval == pytest.approx(
-        once.interval
-    )
+    labels = np.arange(40) % 2
+    answers = labels, np.where(np.arange(40) < 4, 1 - labels, labels)
+
+    def scores(times, groups=None):
+        return [
+            Scores(np.tile(labels, times), np.eye(2)[np.tile(a, times)], groups) for a in answers
+        ]
+
+    once, grouped = scores(1), scores(3, np.arange(120) % 40)
+    assert paired_p_value(*scores(3)) < 0.05 < paired_p_value(*once)
+    assert paired_p_value(*grouped) == pytest.approx(paired_p_value(*once))
+    assert grouped[1].interval == pytest.approx(once[1].interval)

@@ -13,6 +13,7 @@ for command in (
     experiments.run,
     experiments.compare,
     photos.train,
+    experiments.evaluate,
     photos.predict,
     photos.extract,
     library.duplicates,

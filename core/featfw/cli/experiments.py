@@ -1,49 +1,94 @@
-"""The commands that measure accuracy: `run` and `compare`."""
+"""The commands that measure accuracy: `run`, `compare` and `evaluate`."""
 
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 import featfw
 from featfw.cli import options
 from featfw.cli.console import apart_from, say, show_json
 from featfw.support.defaults import DEFAULT_MAX_SIDE
 
+if TYPE_CHECKING:
+    from featfw.evaluation.results import Result
+
 
 def run(
     *,
     data: options.Data = None,
     pipeline: options.Pipeline,
-    testing: options.Testing,
-    reading: options.Reading,
+    listing: options.Listing,
+    grouping: options.Grouping,
+    splits: options.Splits,
+    degradation: options.Damage,
+    predictions: options.Predictions = None,
     report: options.Report = None,
     json: options.Json = False,
     seed: options.Seed = 0,
     runtime: options.Running,
 ) -> None:
-    """Train a pipeline on a folder of photos, and test it."""
-    from featfw.cli.results import demo_notice, show_result
+    """Train a pipeline on labelled photos, and test it."""
+    from featfw.cli.results import demo_notice
 
     result = featfw.run(
         data,
         pipeline,
-        **testing,
-        **reading,
+        **listing,
+        **grouping,
+        **splits,
+        degradation=degradation,
+        predictions=predictions,
         report=report,
         runtime=replace(runtime, seed=seed),
     )
-    with apart_from(report):
+    _print_result(result, json, report, predictions)
+    if data is None:
+        with apart_from(report, predictions):
+            demo_notice("run", pipeline.choices, to_stderr=json)
+
+
+def evaluate(
+    *,
+    data: Annotated[Path, Argument(metavar="DATA", help=options.DATA_HELP)],
+    model: options.Model = None,
+    listing: options.Listing,
+    grouping: options.Grouping,
+    degradation: options.Damage,
+    predictions: options.Predictions = None,
+    report: options.Report = None,
+    json: options.Json = False,
+    registry: options.Registry = None,
+    seed: options.Seed = 0,
+    runtime: options.Running,
+) -> None:
+    """Test a saved model on labelled photos."""
+    result = featfw.evaluate(
+        data,
+        model,
+        **listing,
+        **grouping,
+        registry=registry,
+        degradation=degradation,
+        predictions=predictions,
+        report=report,
+        runtime=replace(runtime, seed=seed),
+    )
+    _print_result(result, json, report, predictions)
+
+
+def _print_result(result: "Result", json: bool, *files: Path | None) -> None:
+    from featfw.cli.results import show_result
+
+    with apart_from(*files):
         if json:
             show_json(result.to_json())
         else:
             show_result(result)
-        if data is None:
-            demo_notice("run", pipeline.choices, to_stderr=json)
-    if report:
-        say(f"Wrote {report}.")
+    for path in filter(None, files):
+        say(f"Wrote {path}.")
 
 
 def compare(
@@ -58,6 +103,9 @@ def compare(
     scalers: Annotated[
         str | None, Option(metavar="SPECS", help="Try every row under each of these scalers.")
     ] = None,
+    classifiers: Annotated[
+        str | None, Option(metavar="SPECS", help="Try every row with each of these classifiers.")
+    ] = None,
     presets: Annotated[
         str | None, Option(metavar="NAMES", help="Try each of these presets.")
     ] = None,
@@ -65,16 +113,21 @@ def compare(
     classifier: options.Classifier = None,
     max_side: Annotated[int, options.MAX_SIDE] = DEFAULT_MAX_SIDE,
     registry: options.Registry = None,
-    testing: options.Testing,
-    reading: options.Reading,
+    listing: options.Listing,
+    grouping: options.Grouping,
+    splits: options.Splits,
+    degradation: options.Damage,
+    predictions: options.Predictions = None,
     report: options.Report = None,
     json: options.Json = False,
     csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
-    output: Annotated[Path | None, Option(metavar="FILE.csv", help="Also write CSV here.")] = None,
+    output: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write the table: .csv, .md or .tex.")
+    ] = None,
     seed: options.Seed = 0,
     runtime: options.Running,
 ) -> None:
-    """Rank many pipelines on one split, extracting each descriptor once."""
+    """Rank many pipelines on the same photos, extracting each descriptor once."""
     from featfw.cli.results import demo_notice, show_comparison
     from featfw.output.csv_tables import write_comparison
 
@@ -88,17 +141,21 @@ def compare(
         presets=presets,
         fusion=fusion,
         classifier=classifier,
+        classifiers=classifiers,
         max_side=max_side,
         registry=registry,
-        **testing,
-        **reading,
+        **listing,
+        **grouping,
+        **splits,
+        degradation=degradation,
+        predictions=predictions,
         report=report,
         output=output,
         runtime=replace(runtime, seed=seed),
     )
-    for path in filter(None, (report, output)):
+    for path in filter(None, (report, output, predictions)):
         say(f"Wrote {path}.")
-    with apart_from(report, output):
+    with apart_from(report, output, predictions):
         if data is None:
             demo_notice("compare", {}, to_stderr=json or csv)
         if json:

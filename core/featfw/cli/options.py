@@ -49,7 +49,11 @@ def _running(*names: str, metavar: str | None = None, help: str) -> Any:
     return Option(*names, metavar=metavar, help=help, rich_help_panel="Running")
 
 
-DATA_HELP = "A folder per class, or train/ and test/ that hold those."
+def _data(*names: str, metavar: str, help: str) -> Any:
+    return Option(*names, metavar=metavar, help=help, rich_help_panel="Data")
+
+
+DATA_HELP = "A folder per class, train/ and test/ that hold those, or a CSV of paths and labels."
 
 Data = Annotated[
     Path | None, Argument(metavar="DATA", help=f"{DATA_HELP} Without it, a synthetic demo.")
@@ -57,8 +61,12 @@ Data = Annotated[
 Images = Annotated[
     list[str], Argument(metavar="IMAGES...", help="Image files, and folders of them.")
 ]
-ClassDepth = Annotated[
-    int | None, Option(metavar="N", help="The classes are the folders this many levels down.")
+Predictions = Annotated[
+    Path | None, Option(metavar="FILE.csv", help="Write each tested photo, least believable first.")
+]
+Model = Annotated[
+    Path | None,
+    Option("--model", metavar="MODEL", help="By default, the ready indoor/outdoor model."),
 ]
 Report = Annotated[Path | None, Option(metavar="FILE.html", help="Write a self-contained report.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
@@ -87,26 +95,52 @@ def _choose_pipeline(
     return featfw.Pipeline.choose(**locals())
 
 
-def _choose_reading(
-    class_depth: ClassDepth = None,
+def _choose_listing(
+    class_depth: Annotated[
+        int | None, _data(metavar="N", help="The classes are the folders this many levels down.")
+    ] = None,
+    image_folder: Annotated[
+        Path | None, _data("--images", metavar="DIR", help="A table's paths start from here.")
+    ] = None,
+    path_column: Annotated[
+        str | None, _data(metavar="NAME", help="A table's column of photos.")
+    ] = None,
+    label_column: Annotated[
+        str | None, _data(metavar="NAME", help="A table's column of labels.")
+    ] = None,
+) -> dict[str, Any]:
+    return dict(locals())
+
+
+def _choose_grouping(
+    group_column: Annotated[
+        str | None,
+        _data(metavar="NAME", help="A table's column, such as site, that no split divides."),
+    ] = None,
     copies: Annotated[
-        str,
-        Option(metavar="near|bytes", help="Keep near copies together, or only identical files."),
+        str, _data(metavar="near|bytes", help="Keep near copies together, or only identical files.")
     ] = DEFAULT_COPIES,
 ) -> dict[str, Any]:
-    return {"class_depth": class_depth, "copies": copies}
+    return dict(locals())
 
 
-def _choose_test(
+def _choose_splits(
     test: Annotated[
-        Path | None, Option(metavar="DIR", help="Test on this folder of classes.")
+        Path | None, Option(metavar="DATA", help="Test on this folder or table.")
     ] = None,
+    folds: Annotated[int | None, Option(metavar="K", help="Test every photo, in K folds.")] = None,
+    repeats: Annotated[int, Option(metavar="N", help="Do so N times, with other folds.")] = 1,
+) -> dict[str, Any]:
+    return dict(locals())
+
+
+def _choose_damage(
     noise: Annotated[
         float, Option(metavar="SHARE", help="Also test with salt-and-pepper noise.")
     ] = 0,
     blur: Annotated[float, Option(metavar="PIXELS", help="Also test with a Gaussian blur.")] = 0,
-) -> dict[str, Any]:
-    return {"test": test, "degradation": featfw.Degradation(noise, blur)}
+) -> "featfw.Degradation":
+    return featfw.Degradation(noise, blur)
 
 
 def _choose_runtime(
@@ -127,6 +161,8 @@ def _choose_runtime(
 
 
 Pipeline = Annotated["featfw.Pipeline", _choose_pipeline]
-Reading = Annotated[dict[str, Any], _choose_reading]
-Testing = Annotated[dict[str, Any], _choose_test]
+Listing = Annotated[dict[str, Any], _choose_listing]
+Grouping = Annotated[dict[str, Any], _choose_grouping]
+Splits = Annotated[dict[str, Any], _choose_splits]
+Damage = Annotated["featfw.Degradation", _choose_damage]
 Running = Annotated[Runtime, _choose_runtime]

@@ -26,16 +26,19 @@ def train(
     *,
     data: Annotated[Path, Argument(metavar="DATA", help=options.DATA_HELP)],
     output: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
-    reading: options.Reading,
+    listing: options.Listing,
+    grouping: options.Grouping,
     pipeline: options.Pipeline,
     seed: options.Seed = 0,
     runtime: options.Running,
 ) -> None:
-    """Train a pipeline on a folder of photos, and save the model."""
+    """Train a pipeline on labelled photos, and save the model."""
     from featfw.output import wording
 
     runtime = replace(runtime, seed=seed)
-    model, skipped = featfw.train(data, pipeline, output=output, **reading, runtime=runtime)
+    model, skipped = featfw.train(
+        data, pipeline, output=output, **listing, **grouping, runtime=runtime
+    )
     images, classes = counted(model.n_train, "image"), counted(len(model.classes), "class")
     source = f"from {images} in {classes}{_skipping(len(skipped))}"
     accuracy, settings = wording.percent(model.cv_accuracy), wording.settings(model.chosen)
@@ -47,10 +50,7 @@ def train(
 def predict(
     *,
     images: options.Images,
-    model: Annotated[
-        Path | None,
-        Option("--model", metavar="MODEL", help="By default, the ready indoor/outdoor model."),
-    ] = None,
+    model: options.Model = None,
     output: Annotated[Path | None, Option(metavar="FILE.csv", help="Write CSV here.")] = None,
     registry: options.Registry = None,
     runtime: options.Running,
@@ -98,6 +98,12 @@ def extract(
         Path, Option(metavar="FILE", help="The file to write: .npz, .csv, .arff or .libsvm.")
     ],
     descriptors: options.Descriptors = None,
+    preset: Annotated[
+        str | None, Option(metavar="NAME", help="Use this preset's descriptors.")
+    ] = None,
+    scaled: Annotated[
+        bool, Option("--scaled", help="Write the values that a classifier would see.")
+    ] = False,
     model: Annotated[
         Path | None,
         Option("--model", metavar="MODEL", help="Take learned state and working size from here."),
@@ -106,22 +112,25 @@ def extract(
         str | None,
         Option(metavar="NAMES", help="Number the classes of .arff or .libsvm in this order."),
     ] = None,
-    class_depth: options.ClassDepth = None,
+    listing: options.Listing,
+    seed: options.Seed = 0,
     max_side: Annotated[int | None, options.MAX_SIDE] = None,
     registry: options.Registry = None,
     runtime: options.Running,
 ) -> None:
-    """Write the features of photos to a file for other tools."""
+    """Write the features of photos, or of a table of them, to a file for other tools."""
     count, dimensions, skipped = featfw.extract(
         images,
         descriptors,
         output=output,
         model=model,
         classes=classes,
-        class_depth=class_depth,
+        preset=preset,
+        scaled=scaled,
+        **listing,
         max_side=max_side,
         registry=registry,
-        runtime=runtime,
+        runtime=replace(runtime, seed=seed),
     )
     size = f"{counted(count, 'image')} × {dimensions:,} values"
     with apart_from(output):

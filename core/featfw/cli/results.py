@@ -48,7 +48,7 @@ def show_comparison(comparison: Comparison) -> None:
     show()
     show_table(*wording.ranking(comparison), left=(1,))
     show()
-    show(wording.RANKING)
+    show(wording.how_ranked(setting))
     show("To train the first:")
     show(f"  {comparison.train_command}")
 
@@ -68,12 +68,13 @@ def demo_notice(command: str, options: dict[str, Any], to_stderr: bool) -> None:
 def _data_facts(setting: Setting) -> list[tuple[str, str]]:
     lines = [
         ("Skipped", len(setting.skipped), "file", "that could not be used"),
-        ("Left out", len(setting.duplicates), "test image", "with a copy in training"),
+        ("Left out", len(setting.duplicates), "test image", "with a copy or a group in training"),
         ("Conflicts", len(setting.conflicts), "image", "with another label than a copy"),
     ]
     return [
         ("Data", f"{setting.data or 'synthetic demo'}: {wording.sizes(setting)}"),
         *((name, f"{counted(count, noun)} {why}") for name, count, noun, why in lines if count),
+        *([("Apart", wording.unknown_classes(setting))] if setting.unknown_classes else []),
     ]
 
 
@@ -81,11 +82,22 @@ def _show_classes(result: Result) -> None:
     """Print each class's accuracy beside its row of the confusion matrix."""
     classes, scores = result.setting.classes, result.test
     numbered = _MOST_NAMED_COLUMNS < len(classes) <= _MOST_MATRIX_CLASSES
-    headings = ["True class", "Accuracy", *(["Degraded"] if result.degraded else [])]
+    headings = [
+        "True class",
+        "Recall",
+        "Precision",
+        "F1",
+        *(["Degraded"] if result.degraded else []),
+    ]
     rows = []
     for label, name in enumerate(classes):
-        accuracies = (wording.percent(s.per_class[label]) for s in (scores, result.degraded) if s)
-        rows.append([f"{label + 1:>2} {name}" if numbered else name, *accuracies])
+        row = [
+            f"{label + 1:>2} {name}" if numbered else name,
+            *wording.class_figures(scores, label),
+        ]
+        rows.append(
+            row + ([wording.percent(result.degraded.per_class[label])] if result.degraded else [])
+        )
     if len(classes) > _MOST_MATRIX_CLASSES:
         for label, row in enumerate(rows):
             row.append(wording.mistaken_for(scores, label, classes))

@@ -2,19 +2,16 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
+from featfw.commands.result_files import ResultFiles
 from featfw.evaluation.candidates import candidate_pipelines
 from featfw.evaluation.experiments import run_experiment
-from featfw.evaluation.results import Comparison
+from featfw.evaluation.results import Comparison, Protocol
 from featfw.images.degrade import Degradation
-from featfw.output.csv_tables import write_comparison
-from featfw.output.overwrites import protect_inputs
-from featfw.output.targets import CSV, HTML, check_output
 from featfw.registry.lookup import RegistryPath
-from featfw.samples.source import DataSource
-from featfw.support.atomic import atomic_write
-from featfw.support.defaults import DEFAULT_COPIES, DEFAULT_MAX_SIDE
+from featfw.samples.source import DataSource, ReadingOptions
+from featfw.support.defaults import DEFAULT_MAX_SIDE
 from featfw.support.interrupts import keeping_interrupts
 from featfw.support.runtime import Runtime
 
@@ -29,21 +26,25 @@ def compare(
     presets: str | Sequence[str] | None = None,
     fusion: str | None = None,
     classifier: str | None = None,
+    classifiers: str | Sequence[str] | None = None,
     max_side: int = DEFAULT_MAX_SIDE,
     registry: RegistryPath = None,
     test: str | Path | None = None,
-    class_depth: int | None = None,
-    copies: str = DEFAULT_COPIES,
+    folds: int | None = None,
+    repeats: int = 1,
     degradation: Degradation | None = None,
+    predictions: str | Path | None = None,
     report: str | Path | None = None,
     output: str | Path | None = None,
     runtime: Runtime | None = None,
+    **reading: Unpack[ReadingOptions],
 ) -> Comparison:
-    """Train and test many pipelines on one split, and rank them by cross-validation.
+    """Train and test many pipelines on the same photos, and rank them by cross-validation.
 
     There is a row for each descriptor (with `combinations`, each non-empty subset) and for each
-    preset, under each scaler. `fusion` and `classifier` apply to every row. `output` names a CSV
-    file to write. The other arguments are those of `run`.
+    preset, with each of `scalers` and `classifiers`. `fusion` and `classifier` apply to every row.
+    `output` names a CSV, Markdown or LaTeX file for the ranking, and `predictions` are the first
+    row's. The other arguments are those of `run`.
     """
     runtime = runtime or Runtime()
     choices: dict[str, Any] = {
@@ -53,24 +54,17 @@ def compare(
         "presets": presets,
         "fusion": fusion,
         "classifier": classifier,
+        "classifiers": classifiers,
         "max_side": max_side,
         "registry": registry,
     }
     pipelines = candidate_pipelines(**choices)
-    if report:
-        check_output(report, HTML)
-    if output:
-        check_output(output, CSV)
-    protect_inputs([report, output], [data, test], registry)
-    source = DataSource(data, test, class_depth, copies)
+    source = DataSource(data, test, **reading)
+    protocol = Protocol(degradation or Degradation(), folds, repeats)
+    files = ResultFiles(report, predictions, output)
+    files.check([data, test], registry)
     with source.opened(runtime.seed) as samples:
-        results = run_experiment(samples, source, pipelines, degradation or Degradation(), runtime)
+        results = run_experiment(samples, source, pipelines, protocol, runtime)
         comparison = Comparison(sorted(results, key=lambda r: (-r.cv_accuracy, r.dimensions)))
-        if report:
-            from featfw.output.report.results import write_report
-
-            write_report(report, comparison, results[0].setting.command("compare", choices))
-    if output:
-        with atomic_write(output) as file:
-            write_comparison(file, comparison)
+        files.write(comparison, "compare", choices)
     return comparison

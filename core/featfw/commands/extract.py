@@ -1,18 +1,23 @@
 """`featfw extract`."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from featfw.features.codebooks import learn
 from featfw.features.describe import feature_names, require_fitted
-from featfw.features.describer import Describer, check_max_side
+from featfw.features.describer import Describer
 from featfw.features.stream import stream_batches
 from featfw.features.table import skip
 from featfw.learning.model import Model
 from featfw.learning.model_file import load_model
+from featfw.learning.pipeline import Pipeline
+from featfw.learning.vectors import learn_scaling, vector_names, vectors
 from featfw.output.class_order import extended_order, given_order, respelled
 from featfw.output.feature_files import FeatureRow, Header, format_of, legend_path
 from featfw.output.overwrites import protect_inputs
@@ -21,12 +26,16 @@ from featfw.registry.choosing import DescriptorSpecs, choose_descriptors
 from featfw.registry.lookup import Registry, RegistryPath
 from featfw.samples.folders.inputs import read_inputs, split_classes
 from featfw.samples.folders.walk import Inputs, listed_inputs
-from featfw.samples.table import LeftOut
+from featfw.samples.table import LeftOut, Samples
+from featfw.samples.tables.label_table import Columns, read_label_table
+from featfw.samples.tables.sheet import is_table
 from featfw.support.atomic import expand_home
 from featfw.support.defaults import DEFAULT_MAX_SIDE
 from featfw.support.errors import UsageError
 from featfw.support.interrupts import keeping_interrupts
 from featfw.support.runtime import Runtime
+
+log = logging.getLogger("featfw")
 
 
 class Extraction(NamedTuple):
@@ -43,22 +52,28 @@ def extract(
     descriptors: DescriptorSpecs | None = None,
     *,
     output: str | Path,
+    preset: str | None = None,
     model: str | Path | None = None,
+    scaled: bool = False,
     classes: str | Sequence[str] | None = None,
     class_depth: int | None = None,
+    image_folder: str | Path | None = None,
+    path_column: str | None = None,
+    label_column: str | None = None,
     max_side: int | None = None,
     registry: RegistryPath = None,
     runtime: Runtime | None = None,
 ) -> Extraction:
-    """Write the unscaled features of files and folders as NPZ, CSV, ARFF or LIBSVM.
+    """Write the features of files and folders, or of one table, as NPZ, CSV, ARFF or LIBSVM.
 
     A `model` file gives the learned state and the working size, and without `descriptors` it
-    gives the descriptors too.
+    gives the descriptors too. Without one, whatever learns does so from the photos, apart from any
+    test part. If `scaled`, the values are those that a classifier would see.
 
     ARFF and LIBSVM number the classes. The order is that of `classes`, or else the model's, or else
     that of the whole split that the folders belong to, so that separate files agree.
     """
-    target = expand_home(output)
+    target, runtime, inputs = expand_home(output), runtime or Runtime(), listed_inputs(images)
     file_format = format_of(target)
     if classes is not None and not file_format.numbers_classes:
         raise UsageError(f"{output} will hold class names and not numbers. Leave out --classes.")
@@ -66,12 +81,11 @@ def extract(
     for path in outputs:
         check_output(path, [path.suffix.lower()])
     loaded = None if model is None else load_model(model, registry)
-    describer = _describer(descriptors, loaded, max_side, registry)
-    inputs = listed_inputs(images)
-    samples = read_inputs(inputs, class_depth)
+    pipeline = _pipeline(descriptors, preset, loaded, scaled, max_side, registry)
+    samples = _samples(inputs, class_depth, Columns(image_folder, path_column, label_column))
     paths = [samples.name(row) for row in range(len(samples))]
-    labels = [[*samples.classes, ""][label] for label in samples.labels]
-    protect_inputs(outputs, [model, *paths], registry)
+    labels = np.array([*samples.classes, ""], object)[samples.labels].tolist()
+    protect_inputs(outputs, [model, *inputs, *paths], registry)
 
     if not file_format.numbers_classes:
         order = samples.classes
@@ -81,15 +95,18 @@ def extract(
         order = extended_order([str(name) for name in loaded.classes], labels)
     else:
         order = extended_order(split_classes(inputs, labels), labels)
-    header = Header(feature_names(describer.descriptors), order, paths)
-    skipped: list[LeftOut] = []
+    if loaded is None:
+        pipeline = _learned(pipeline, samples.training or samples, scaled, runtime)
+    names = vector_names(pipeline) if scaled else feature_names(pipeline.descriptors)
+    describer, skipped = Describer(pipeline.descriptors, pipeline.max_side), []
 
-    with closing(stream_batches(describer, paths, runtime or Runtime())) as batches:
+    with closing(stream_batches(describer, paths, runtime)) as batches:
 
         def rows() -> Iterator[FeatureRow]:
             photos = zip(paths, respelled(labels, order), strict=True)
             for batch in batches:
-                for row, values in enumerate(np.hstack(batch.values)):
+                matrix = vectors(pipeline, batch.values) if scaled else np.hstack(batch.values)
+                for row, values in enumerate(matrix):
                     path, label = next(photos)
                     if row in batch.errors:
                         skipped.append(skip(path, batch.errors[row]))
@@ -98,25 +115,50 @@ def extract(
             if len(skipped) == len(paths):
                 raise UsageError(f"No image could be read, so {output} was not written.")
 
-        file_format.write(target, header, rows())
-    return Extraction(len(paths) - len(skipped), len(header.names), skipped)
+        file_format.write(target, Header(names, order, paths), rows())
+    return Extraction(len(paths) - len(skipped), len(names), samples.left_out + skipped)
 
 
-def _describer(
+def _samples(inputs: list[Path], class_depth: int | None, columns: Columns) -> Samples:
+    if not any(map(is_table, inputs)) and not any(columns):
+        return read_inputs(inputs, class_depth)
+    if len(inputs) != 1 or not is_table(inputs[0]):
+        raise UsageError("Give either one table, with its options, or image files and folders.")
+    return read_label_table(inputs[0], columns, labelled=False)
+
+
+def _pipeline(
     specs: DescriptorSpecs | None,
+    preset: str | None,
     model: Model | None,
+    scaled: bool,
     max_side: int | None,
     registry: RegistryPath,
-) -> Describer:
+) -> Pipeline:
     if model is None:
-        chosen = choose_descriptors(specs or "", Registry(registry))
-        require_fitted(chosen, "Make a model with it by `featfw train`, and give that as --model.")
-        return Describer(chosen, check_max_side(DEFAULT_MAX_SIDE if max_side is None else max_side))
+        if not (specs or preset):
+            raise UsageError("Name at least one descriptor, or a --preset, or a --model.")
+        side = DEFAULT_MAX_SIDE if max_side is None else max_side
+        return Pipeline.choose(preset, descriptors=specs, max_side=side, registry=registry)
     if max_side not in (None, model.max_side):
         raise UsageError(f"The model's working size is {model.max_side}. Leave out --max-side.")
+    if preset or (specs and scaled):
+        raise UsageError("The model has its own pipeline. Leave out --preset and --descriptors.")
     if specs is None:
-        return model.describer
+        return model.pipeline
     trained = {descriptor.spec: descriptor for descriptor in model.descriptors}
     chosen = tuple(trained.get(d.spec, d) for d in choose_descriptors(specs, Registry(registry)))
     require_fitted(chosen, f"The model has only {', '.join(trained)}.")
-    return Describer(chosen, model.max_side)
+    return replace(model.pipeline, descriptors=chosen)
+
+
+def _learned(pipeline: Pipeline, samples: Samples, scaled: bool, runtime: Runtime) -> Pipeline:
+    if scaled or any(descriptor.learns for descriptor in pipeline.descriptors):
+        log.warning(
+            "These values are learned from these photos, so those of another extraction will not "
+            "compare with them. To share what is learned, train a model and give it as --model."
+        )
+    if scaled:
+        return learn_scaling(pipeline, samples, runtime)
+    learn(Describer(pipeline.descriptors, pipeline.max_side), samples.sources, runtime)
+    return pipeline

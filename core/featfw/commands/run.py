@@ -1,15 +1,14 @@
 """`featfw run`."""
 
 from pathlib import Path
+from typing import Unpack
 
+from featfw.commands.result_files import ResultFiles
 from featfw.evaluation.experiments import run_experiment
-from featfw.evaluation.results import Comparison, Result
+from featfw.evaluation.results import Comparison, Protocol, Result
 from featfw.images.degrade import Degradation
 from featfw.learning.pipeline import Pipeline
-from featfw.output.overwrites import protect_inputs
-from featfw.output.targets import HTML, check_output
-from featfw.samples.source import DataSource
-from featfw.support.defaults import DEFAULT_COPIES
+from featfw.samples.source import DataSource, ReadingOptions
 from featfw.support.interrupts import keeping_interrupts
 from featfw.support.runtime import Runtime
 
@@ -20,35 +19,35 @@ def run(
     pipeline: Pipeline | None = None,
     *,
     test: str | Path | None = None,
-    class_depth: int | None = None,
-    copies: str = DEFAULT_COPIES,
+    folds: int | None = None,
+    repeats: int = 1,
     degradation: Degradation | None = None,
+    predictions: str | Path | None = None,
     report: str | Path | None = None,
     runtime: Runtime | None = None,
+    **reading: Unpack[ReadingOptions],
 ) -> Result:
     """Train one pipeline and test it.
 
     Args:
-        data: A folder per class, or `train/` and `test/` that hold those. None means the demo.
+        data: A folder per class, `train/` and `test/` that hold those, or a table of paths and
+            labels. None means the demo.
         pipeline: From `Pipeline.choose`. None means the default preset.
-        test: A folder per class to test on, in place of any split of `data`.
-        class_depth: How many levels below `data` and `test` the class folders are. None finds out.
-        copies: "near" keeps near copies on one side of every split; "bytes" only identical files.
+        test: A folder or table to test on, in place of any split of `data`.
+        folds: If given, every photo is tested, by a model of the other folds.
+        repeats: How often to do that, with other folds each time.
         degradation: If given, the test images are also tested with this damage.
+        predictions: Where to write a CSV file of the tested photos.
         report: Where to write an HTML report.
+        reading: `class_depth`, `image_folder`, `path_column`, `label_column`, `group_column` and
+            `copies`, like the command's options.
     """
     pipeline, runtime = pipeline or Pipeline.choose(), runtime or Runtime()
-    if report:
-        check_output(report, HTML)
-        protect_inputs([report], [data, test], pipeline.registry)
-    source = DataSource(data, test, class_depth, copies)
+    source = DataSource(data, test, **reading)
+    protocol = Protocol(degradation or Degradation(), folds, repeats)
+    files = ResultFiles(report, predictions)
+    files.check([data, test], pipeline.registry)
     with source.opened(runtime.seed) as samples:
-        (result,) = run_experiment(
-            samples, source, [pipeline], degradation or Degradation(), runtime
-        )
-        if report:
-            from featfw.output.report.results import write_report
-
-            command = result.setting.command("run", pipeline.choices)
-            write_report(report, Comparison([result]), command)
+        (result,) = run_experiment(samples, source, [pipeline], protocol, runtime)
+        files.write(Comparison([result]), "run", pipeline.choices)
     return result

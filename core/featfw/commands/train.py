@@ -1,7 +1,7 @@
 """`featfw train`."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 from featfw.features.table import Features
 from featfw.learning.fit import fit
@@ -10,9 +10,8 @@ from featfw.learning.model_file import save_model
 from featfw.learning.pipeline import Pipeline
 from featfw.output.overwrites import protect_inputs
 from featfw.output.targets import check_model_output
-from featfw.samples.source import DataSource
+from featfw.samples.source import DataSource, ReadingOptions
 from featfw.samples.table import LeftOut
-from featfw.support.defaults import DEFAULT_COPIES
 from featfw.support.interrupts import keeping_interrupts
 from featfw.support.runtime import Runtime
 
@@ -30,16 +29,16 @@ def train(
     pipeline: Pipeline | None = None,
     *,
     output: str | Path,
-    class_depth: int | None = None,
-    copies: str = DEFAULT_COPIES,
     runtime: Runtime | None = None,
+    **reading: Unpack[ReadingOptions],
 ) -> Saved:
-    """Train on a folder per class, or on the `train/` of a split folder, and save the model."""
+    """Train on a folder or table, or on its training part if it has one, and save the model."""
     check_model_output(output)
     pipeline, runtime = pipeline or Pipeline.choose(), runtime or Runtime()
     protect_inputs([output], [data], pipeline.registry)
-    with DataSource(data, None, class_depth).opened(runtime.seed, testing=False) as samples:
+    source = DataSource(data, **reading)
+    with source.opened(runtime.seed, testing=False) as samples:
         features = Features(samples, pipeline.max_side, runtime)
-        model = fit(pipeline, samples, features, copies).model
+        model = fit(pipeline, samples, features, source.copies).model
     save_model(model, output)
     return Saved(model, features.skipped)

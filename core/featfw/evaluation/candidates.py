@@ -7,6 +7,7 @@ from featfw.learning.pipeline import Pipeline
 from featfw.registry.choosing import DescriptorSpecs, choose_descriptors
 from featfw.registry.lookup import Registry, RegistryPath
 from featfw.registry.specs import split_specs
+from featfw.support.defaults import DEFAULT_PRESET
 from featfw.support.errors import UsageError
 
 MAX_ROWS = 255
@@ -20,17 +21,23 @@ def candidate_pipelines(
     presets: str | Sequence[str] | None,
     fusion: str | None,
     classifier: str | None,
+    classifiers: str | Sequence[str] | None,
     max_side: int,
     registry: RegistryPath,
 ) -> list[Pipeline]:
-    """Return each descriptor, or each subset of them, and each preset, under each scaler."""
+    """Return each descriptor or subset, and each preset, with each scaler and classifier."""
     if descriptors is None and combinations:
         raise UsageError("--combinations needs --descriptors, as in --descriptors csd,cld,ehd.")
     chosen = () if descriptors is None else choose_descriptors(descriptors, Registry(registry))
-    named = _listed(presets) or _listed(None if chosen else DEFAULT_PRESETS)
+    named = _listed(presets) or _listed(
+        None if chosen else DEFAULT_PRESET if classifiers else DEFAULT_PRESETS
+    )
     scalings: list[str | None] = [*_listed(scalers)] or [None]
+    if classifier and classifiers:
+        raise UsageError("Give --classifier or --classifiers, not both.")
+    learners: list[str | None] = [*_listed(classifiers)] or [classifier]
     subsets = 2 ** len(chosen) - 1 if combinations else len(chosen)
-    if (rows := (subsets + len(named)) * len(scalings)) > MAX_ROWS:
+    if (rows := (subsets + len(named)) * len(scalings) * len(learners)) > MAX_ROWS:
         counts = f"{subsets:,} subsets, {rows:,} rows in all" if combinations else f"{rows:,} rows"
         raise UsageError(f"That is {counts}; the limit is {MAX_ROWS}. Name fewer descriptors.")
     sizes = range(1, len(chosen) + 1) if combinations else [1]
@@ -41,12 +48,13 @@ def candidate_pipelines(
             descriptors=subset,
             scaler=scaler,
             fusion=fusion,
-            classifier=classifier,
+            classifier=learner,
             max_side=max_side,
             registry=registry,
         )
         for preset, subset in [*starts, *((name, None) for name in named)]
         for scaler in scalings
+        for learner in learners
     ]
     return list({pipeline.label: pipeline for pipeline in pipelines}.values())
 

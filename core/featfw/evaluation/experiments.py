@@ -1,127 +1,138 @@
-"""Training pipelines on one split, and testing them."""
+"""Measuring pipelines on one split or on folds, and measuring a saved model."""
 
+import logging
+from collections import Counter
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 
 from featfw.evaluation.metrics import Scores
-from featfw.evaluation.results import Result, Setting
-from featfw.evaluation.timing import TIMED_IMAGES, ms_per_image
-from featfw.features.codebooks import shuffled_images
+from featfw.evaluation.results import Protocol, Result, Setting
+from featfw.evaluation.trials import Summary, Tester, Trial, add_up
 from featfw.features.table import Features
-from featfw.images.degrade import Degradation
 from featfw.learning.fit import fit_each
 from featfw.learning.model import Model
 from featfw.learning.pipeline import Pipeline
 from featfw.samples.source import DataSource
-from featfw.samples.splits import check_classes, hold_out
+from featfw.samples.splits import check_classes, hold_out, k_fold_splits
 from featfw.samples.table import Samples
-from featfw.search.copy_check import CopyCheck
+from featfw.search.copy_check import CopyCheck, Twins
+from featfw.support.errors import UsageError
 from featfw.support.runtime import Runtime
-from featfw.support.stopwatch import Stopwatch
+from featfw.support.text import listed
+
+log = logging.getLogger("featfw")
 
 
 def run_experiment(
     samples: Samples,
     source: DataSource,
     pipelines: Sequence[Pipeline],
-    degradation: Degradation,
+    protocol: Protocol,
     runtime: Runtime,
 ) -> list[Result]:
     """Return a result for each pipeline. They all have one working size."""
     features = Features(samples, pipelines[0].max_side, runtime)
-    copies, decoded = CopyCheck(features, source.copies), features.describer.decoded
-    descriptors = [descriptor for pipeline in pipelines for descriptor in pipeline.descriptors]
-    if not samples.tested.any():
-        check_classes(samples, least=3)
-        # Copies must be known before the split. If nothing learns, that reading extracts as well.
-        if not any(descriptor.learns for descriptor in descriptors):
-            features.prepare(descriptors, samples)
-        with decoded.keeping():
-            samples = hold_out(copies.grouped(samples, least=3), runtime.seed)
-    sampled = shuffled_images(features.describer, samples.training.sources, runtime.seed)
-    timed = list(islice(sampled, TIMED_IMAGES))
-
-    results: list[Result] = []
-    tests: _Tests | None = None
-    fits = fit_each(pipelines, samples.training, features, copies)
-    for pipeline, fitted in zip(pipelines, fits, strict=True):
-        model, stopwatch = fitted.model, Stopwatch()
-        tests = tests or _Tests(samples, source, features, copies, degradation)
-        with stopwatch.stage("test"):
-            clean, degraded = tests.scores(model)
-        results.append(
-            Result(
-                tests.setting,
-                pipeline,
-                model.dimensions,
-                clean,
-                degraded,
-                model.cv_accuracy,
-                Scores(fitted.samples.labels, fitted.probabilities, fitted.samples.groups),
-                model.chosen,
-                ms_per_image(model.descriptors, timed),
-                features.stopwatch.seconds | {"train": fitted.seconds} | stopwatch.seconds,
-                tests.remarks(model),
-            )
-        )
-    return results
-
-
-class _Tests:
-    """The test photos that can be read and are not copies of training photos."""
-
-    def __init__(
-        self,
-        samples: Samples,
-        source: DataSource,
-        features: Features,
-        copies: CopyCheck,
-        degradation: Degradation,
-    ) -> None:
-        self._features, runtime = features, features.runtime
-        readable = copies.grouped(features.readable(samples))
-        self._used, left_out = copies.without_copies_of_training(readable)
-        self._clean = test = self._used.test
-        self._damaged = Samples.of(test.sources, test.classes, test.labels)
-        self._damaged = replace(self._damaged, groups=test.groups)
-        self._degraded = None
-        if degradation:
-            strict = replace(runtime, strict=True)
-            self._degraded = Features(self._damaged, features.max_side, strict, degradation)
-            with features.stopwatch.stage("extract"):
-                self._degraded.fill(features.descriptors, "Extracting degraded images")
-        self.setting = Setting(
-            source,
-            samples.classes,
-            len(self._used) - len(test),
-            [test.name(row) for row in range(len(test))],
-            len(np.unique(test.groups)),
-            features.skipped,
-            left_out,
-            copies.conflicts,
-            runtime.seed,
-            degradation,
-        )
-
-    def scores(self, model: Model) -> tuple[Scores, Scores | None]:
-        """Test a model on the clean photos, and on the degraded ones if there are any."""
-        degraded = _scores(model, self._damaged, self._degraded) if self._degraded else None
-        return _scores(model, self._clean, self._features), degraded
-
-    def remarks(self, model: Model) -> dict[str, int]:
-        """Count the remarks of a model's descriptors on the training and test photos."""
-        return {
-            f"{descriptor.name} {remark}": count
-            for descriptor in model.descriptors
-            for remark, count in self._features.remarks(descriptor, self._used).items()
-        }
-
-
-def _scores(model: Model, samples: Samples, features: Features) -> Scores:
-    blocks = [features.block(descriptor, samples) for descriptor in model.descriptors]
-    return Scores(
-        samples.labels, model.probabilities(blocks, features.runtime.threads), samples.groups
+    copies = CopyCheck(features, source.copies)
+    trials: list[list[Trial]] = [[] for _ in pipelines]
+    summaries: list[Summary] = []
+    sizes = []
+    learns = any(d.learns for pipeline in pipelines for d in pipeline.descriptors)
+    decodes_again = learns and (protocol.folds or not samples.tested.any())
+    with features.describer.decoded.keeping() if decodes_again else nullcontext():
+        for split in _splits(samples, pipelines, protocol, features, copies):
+            tester = None
+            # A fold's test is a cross-validation already, so none is needed within it.
+            fits = fit_each(pipelines, split.training, features, copies, nested=not protocol.folds)
+            for own_trials, (model, validated, probabilities, seconds) in zip(
+                trials, fits, strict=True
+            ):
+                if tester is None:  # Only now is it known which photos can be read.
+                    used, left_out = _usable(split, protocol, features, copies)
+                    tester = Tester(used, features, protocol.degradation)
+                    sizes.append(model.n_train)
+                if not own_trials:
+                    cv = Scores(validated.labels, probabilities, validated.groups)
+                    summaries.append(tester.summary(model, cv))
+                own_trials.append(tester.trial(model, seconds))
+            features.forget_learned()
+    tested, n_train = used if protocol.folds else used.test, round(np.mean(sizes))
+    setting = Setting(
+        source,
+        protocol,
+        n_train,
+        tested,
+        features.skipped,
+        left_out,
+        copies.conflicts,
+        runtime.seed,
     )
+    rows = zip(pipelines, summaries, trials, strict=True)
+    return [add_up(setting, *row, features.stopwatch.seconds) for row in rows]
+
+
+def evaluate_model(
+    model: Model, samples: Samples, source: DataSource, protocol: Protocol, runtime: Runtime
+) -> Result:
+    """Test a model. The samples have its classes, and then any others, which are set apart."""
+    known = samples.labels < len(model.classes)
+    unknown = Counter(samples.classes[label] for label in samples.labels[~known])
+    classes = samples.classes[: len(model.classes)]
+    if not known.any():
+        raise UsageError(
+            f"The model knows {listed(classes, most=6)}, and {source.data} has "
+            f"{listed(list(unknown), most=6) or 'no labelled photos'}. Use the model's names."
+        )
+    samples = Samples.joined(replace(samples.take(known), classes=classes))
+    features = Features(samples, model.max_side, runtime)
+    copies = CopyCheck(features, source.copies)
+    features.fill(model.descriptors)
+    if not (tested := copies.grouped(features.readable(samples))):
+        raise UsageError("No image of the model's classes could be read.")
+    tester = Tester(tested, features, protocol.degradation)
+    setting = Setting(
+        source,
+        protocol,
+        model.n_train,
+        tested,
+        features.skipped,
+        [],
+        copies.conflicts,
+        runtime.seed,
+        unknown_classes=dict(unknown),
+    )
+    summary, trial = tester.summary(model, None), tester.trial(model)
+    return add_up(setting, model.pipeline, summary, [trial], features.stopwatch.seconds)
+
+
+def _splits(
+    samples: Samples,
+    pipelines: Sequence[Pipeline],
+    protocol: Protocol,
+    features: Features,
+    copies: CopyCheck,
+) -> list[Samples]:
+    if samples.tested.any() and not protocol.folds:
+        return [samples]
+    if samples.tested.any():
+        log.info("Making folds of the training and the test photos together.")
+    least = 4 if protocol.folds == 2 else 3  # Two groups of each class must be left to train on.
+    check_classes(samples, least)
+    # Copies must be known before the split. If nothing learns, that reading extracts as well.
+    descriptors = [descriptor for pipeline in pipelines for descriptor in pipeline.descriptors]
+    if not any(descriptor.learns for descriptor in descriptors):
+        features.prepare(descriptors, samples)
+    samples, seed = copies.grouped(samples, least), features.runtime.seed
+    if protocol.folds:
+        return list(k_fold_splits(samples, protocol.folds, protocol.repeats, seed))
+    return [hold_out(samples, seed)]
+
+
+def _usable(
+    split: Samples, protocol: Protocol, features: Features, copies: CopyCheck
+) -> tuple[Samples, list[Twins]]:
+    """Return a split without unreadable photos, or test photos that training gives away."""
+    readable = copies.grouped(features.readable(split))
+    return (readable, []) if protocol.folds else copies.without_copies_of_training(readable)

@@ -11,18 +11,32 @@ from featfw.support.arrays import Array
 from featfw.support.balance import balanced_accuracy, class_weights
 
 _Z_95 = 1.959964
+FOLD_VARIANCE = 1.4
+"""The variance of an accuracy over folds, as a multiple of that over as many independent photos.
+
+The folds' models share most of their training photos, so their errors go together. No formula gives
+the excess (Bengio and Grandvalet 2004); `benchmarks/intervals.py` shows what this value achieves.
+"""
+_RELIABILITY_BINS = 10
 
 
 @dataclass(frozen=True)
 class Scores:
     """The true classes of the test images, and a model's probabilities for them.
 
-    Images with the same number in `groups` are copies, and so not independent evidence.
+    Attributes:
+        groups: Images with the same number are not independent evidence.
+        declared_groups: Whether groups may be sites and the like, and are not only copies.
+        from_folds: Whether the probabilities come from the models of several folds.
+        repeats: How many times the rows go through all the photos.
     """
 
     labels: Array
     probabilities: Array
     groups: Array | None = None
+    declared_groups: bool = False
+    from_folds: bool = False
+    repeats: int = 1
 
     @cached_property
     def predicted(self) -> Array:
@@ -43,14 +57,49 @@ class Scores:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Wilson's 95% interval for the accuracy, counting groups.
-
-        A large group weighs more in the accuracy, so the count is Kish's effective sample size.
-        """
-        sizes = np.ones(len(self.labels)) if self.groups is None else np.bincount(self.groups)
-        share, slack = self.accuracy, _Z_95**2 * float(sizes @ sizes) / len(self.labels) ** 2
+        """Wilson's 95% interval for the accuracy, over `evidence` photos."""
+        share, slack = self.accuracy, _Z_95**2 / self.evidence
         centre, radius = share + slack / 2, math.sqrt(slack * share * (1 - share) + slack**2 / 4)
         return max(0.0, (centre - radius) / (1 + slack)), min(1.0, (centre + radius) / (1 + slack))
+
+    @property
+    def evidence(self) -> float:
+        """How many independent photos would tell the accuracy as precisely.
+
+        Copies are right or wrong together, so a group counts once; or less, where the groups are
+        of unequal size (Kish 1965). The photos of a site are only partly alike, and count by how
+        much the sites' accuracies differ (Korn and Graubard 1998).
+        """
+        groups = np.arange(len(self.labels)) if self.groups is None else self.groups
+        shares = np.bincount(groups) / len(groups)
+        count, others = 1 / float(shares @ shares), np.count_nonzero(shares) - 1
+        if self.declared_groups and others and 0 < self.accuracy < 1:
+            from scipy.special import stdtrit
+
+            excess = np.bincount(groups, (self.labels == self.predicted) - self.accuracy)
+            variance = float(excess @ excess) / len(groups) ** 2 * (others + 1) / others
+            variance *= float(stdtrit(others, 0.975) / _Z_95) ** 2
+            spread = self.accuracy * (1 - self.accuracy)
+            count = max(count, spread / max(variance, spread / self.photos))
+        return count / (FOLD_VARIANCE if self.from_folds else 1)
+
+    @property
+    def photos(self) -> int:
+        """The number of photos. Each has a row for every repeat."""
+        return len(self.labels) // self.repeats
+
+    @property
+    def per_photo(self) -> "Scores":
+        """One row for each photo, with its mean probabilities over the repeats."""
+        means = self.probabilities.reshape(self.repeats, self.photos, -1).mean(axis=0)
+        return Scores(self.labels[: self.photos], means)
+
+    @property
+    def least_believable(self) -> Array:
+        """The rows, by the rising probability of their own label."""
+        return np.argsort(
+            self.probabilities[np.arange(len(self.labels)), self.labels], kind="stable"
+        )
 
     @property
     def balanced_accuracy(self) -> float:
@@ -60,8 +109,36 @@ class Scores:
     @cached_property
     def per_class(self) -> list[float | None]:
         """Each class's accuracy, or None if it has no test image."""
-        rows = enumerate(self.confusion)
-        return [float(row[label] / row.sum()) if row.any() else None for label, row in rows]
+        return _shares(self.confusion.diagonal(), self.confusion.sum(axis=1))
+
+    @cached_property
+    def precisions(self) -> list[float | None]:
+        """The share of each class's answers that were right, or None if it was never the answer."""
+        return _shares(self.confusion.diagonal(), self.confusion.sum(axis=0))
+
+    @cached_property
+    def f1s(self) -> list[float | None]:
+        """The harmonic mean of each class's precision and recall, which `per_class` holds."""
+        counts = self.confusion
+        return _shares(2 * counts.diagonal(), counts.sum(axis=0) + counts.sum(axis=1))
+
+    @property
+    def reliability(self) -> list[dict[str, float]]:
+        """For each range of the answers' probability: its mean, the share right, and the images.
+
+        Every class weighs the same, as the probabilities assume.
+        """
+        stated, weights = self.probabilities.max(axis=1), class_weights(self.labels)
+        bins = np.minimum(stated * _RELIABILITY_BINS, _RELIABILITY_BINS - 1).astype(int)
+        right = self.labels == self.predicted
+        return [
+            {
+                "probability": float(np.average(stated[rows], weights=weights[rows])),
+                "accuracy": float(np.average(right[rows], weights=weights[rows])),
+                "images": int(rows.sum()),
+            }
+            for rows in (bins == each for each in np.unique(bins))
+        ]
 
     @property
     def spread(self) -> float:
@@ -96,15 +173,23 @@ class Scores:
             "accuracy_interval": list(self.interval),
             "balanced_accuracy": self.balanced_accuracy,
             "per_class_accuracy": dict(zip(classes, self.per_class, strict=True)),
+            "per_class_precision": dict(zip(classes, self.precisions, strict=True)),
+            "per_class_recall": dict(zip(classes, self.per_class, strict=True)),
+            "per_class_f1": dict(zip(classes, self.f1s, strict=True)),
             "per_class_spread": self.spread,
             "auc": self.auc,
             "confusion": self.confusion.tolist(),
+            "reliability": self.reliability,
         }
 
 
-def paired_p_value(
-    labels: Array, first: Array, second: Array, groups: Array | None = None
-) -> float:
+def _shares(parts: Array, wholes: Array) -> list[float | None]:
+    return [
+        float(part / whole) if whole else None for part, whole in zip(parts, wholes, strict=True)
+    ]
+
+
+def paired_p_value(first: Scores, second: Scores) -> float:
     """Return the two-sided p-value that two sets of predictions have equal balanced accuracy.
 
     With equal classes this is McNemar's exact test. Otherwise each disagreement carries its class's
@@ -112,11 +197,13 @@ def paired_p_value(
     """
     from scipy.special import betainc
 
-    gains = class_weights(labels) * ((first == labels).astype(int) - (second == labels))
-    if groups is not None:
-        gains = np.bincount(groups, gains).round(12)
+    labels = first.labels
+    right = (first.predicted == labels).astype(int) - (second.predicted == labels)
+    gains = class_weights(labels) * right
+    if first.groups is not None:
+        gains = np.bincount(first.groups, gains).round(12)
     if not gains.any():
         return 1.0
-    count = abs(gains).sum() ** 2 / (gains**2).sum()
+    count = abs(gains).sum() ** 2 / (gains**2).sum() / (FOLD_VARIANCE if first.from_folds else 1)
     fewer = count * (1 - abs(gains.sum()) / abs(gains).sum()) / 2
     return min(1.0, 2 * float(betainc(count - fewer, fewer + 1, 0.5)))

@@ -1,7 +1,7 @@
 """What `run` and `compare` return."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -9,12 +9,31 @@ from featfw.evaluation.metrics import Scores, paired_p_value
 from featfw.images.degrade import Degradation
 from featfw.learning.pipeline import Pipeline
 from featfw.samples.source import DataSource
-from featfw.samples.table import LeftOut
+from featfw.samples.table import LeftOut, Samples
 from featfw.search.copy_check import Twins
 from featfw.support.command_line import command_line
+from featfw.support.errors import UsageError
 from featfw.support.text import valid_unicode
 
 SIGNIFICANCE = 0.05
+MAX_FOLDS, MAX_REPEATS = 100, 100
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """How pipelines are tested: with which damage besides, and on folds or else on one split."""
+
+    degradation: Degradation
+    folds: int | None = None
+    repeats: int = 1
+
+    def __post_init__(self) -> None:
+        if self.folds is not None and not 2 <= self.folds <= MAX_FOLDS:
+            raise UsageError(f"--folds must be from 2 to {MAX_FOLDS}, not {self.folds}.")
+        if not 1 <= self.repeats <= MAX_REPEATS:
+            raise UsageError(f"--repeats must be from 1 to {MAX_REPEATS}, not {self.repeats}.")
+        if self.repeats > 1 and not self.folds:
+            raise UsageError("--repeats repeats the folds. Add --folds 5.")
 
 
 @dataclass(frozen=True)
@@ -22,22 +41,42 @@ class Setting:
     """What all the pipelines of one experiment share.
 
     Attributes:
-        test_paths: The test images, in the order of every result's scores.
-        n_test_groups: How many they are, if copies of one another count once.
-        duplicates: Test files that were left out because they are copies of training files.
+        n_train: The number of training images; with folds, its mean.
+        tested: The test images, in the order of every result's scores.
+        duplicates: Test files that were left out because training has a copy, or their group.
         conflicts: Copies with different labels.
+        unknown_classes: For a saved model, the number of images in each class that it lacks.
     """
 
     source: DataSource
-    classes: list[str]
+    protocol: Protocol
     n_train: int
-    test_paths: list[str]
-    n_test_groups: int
+    tested: Samples
     skipped: list[LeftOut]
     duplicates: list[Twins]
     conflicts: list[Twins]
     seed: int
-    degradation: Degradation
+    unknown_classes: dict[str, int] | None = field(default=None, kw_only=True)
+
+    @property
+    def classes(self) -> list[str]:
+        """The names of the classes."""
+        return self.tested.classes
+
+    @property
+    def degradation(self) -> Degradation:
+        """The damage that the test images were also tested with."""
+        return self.protocol.degradation
+
+    @cached_property
+    def test_paths(self) -> list[str]:
+        """The paths of the test images."""
+        return [self.tested.name(row) for row in range(len(self.tested))]
+
+    @property
+    def n_test_groups(self) -> int:
+        """The number of groups that the test images are in."""
+        return len(set(self.tested.groups.tolist()))
 
     @property
     def data(self) -> str | None:
@@ -47,7 +86,9 @@ class Setting:
     def command(self, name: str, options: dict[str, Any]) -> str:
         """Return the command that repeats the experiment, given the options of its pipelines."""
         damage = {name: value or None for name, value in vars(self.degradation).items()}
-        shared = {"test": self.source.test, **self.source.options, **damage, "seed": self.seed}
+        repeats = self.protocol.repeats
+        shared = {"test": self.source.test, **self.source.options, "folds": self.protocol.folds}
+        shared |= {"repeats": repeats if repeats > 1 else None, **damage, "seed": self.seed}
         return command_line([name, self.data], options | shared)
 
 
@@ -58,9 +99,9 @@ class Result:
     Attributes:
         test: The figures on the test images: `test.accuracy`, `test.confusion` and so on.
         degraded: The same on degraded test images, if any degradation was asked for.
-        cv_accuracy: The cross-validated balanced accuracy on the training images.
-        cv: The out-of-fold probabilities that it comes from.
-        chosen: For each classifier, the settings that cross-validation chose.
+        cv_accuracy: The cross-validated balanced accuracy in training, or over the folds.
+        cv: The out-of-fold probabilities that it comes from; a saved model has none.
+        chosen: For each classifier, the settings that cross-validation chose (most often).
         ms_per_image: The descriptors' time on one decoded image on one core, never cached.
         seconds: The wall time of each stage. A comparison's rows share all but the last two.
         remarks: On how many images the descriptors made each remark.
@@ -72,7 +113,7 @@ class Result:
     test: Scores
     degraded: Scores | None
     cv_accuracy: float
-    cv: Scores
+    cv: Scores | None
     chosen: list[dict[str, Any]]
     ms_per_image: float
     seconds: dict[str, float]
@@ -97,6 +138,8 @@ class Result:
             "n_train": setting.n_train,
             "n_test": len(setting.test_paths),
             "n_test_groups": setting.n_test_groups,
+            "folds": setting.protocol.folds,
+            "repeats": setting.protocol.repeats,
             "copies": setting.source.copies,
             **self.test.to_json(classes),
             "degraded": degraded,
@@ -108,6 +151,9 @@ class Result:
             "skipped": _files(setting.skipped),
             "duplicates": _files(setting.duplicates),
             "conflicts": _files(setting.conflicts),
+            "unknown_classes": {
+                valid_unicode(name): n for name, n in (setting.unknown_classes or {}).items()
+            },
         }
 
 
@@ -120,11 +166,8 @@ class Comparison:
     @cached_property
     def p_values(self) -> list[float]:
         """For each row, the paired test of its cross-validated predictions against the first's."""
-        best = self.rows[0].cv
-        return [
-            paired_p_value(best.labels, best.predicted, row.cv.predicted, best.groups)
-            for row in self.rows
-        ]
+        validated = [row.cv or row.test for row in self.rows]
+        return [paired_p_value(validated[0], scores) for scores in validated]
 
     @property
     def ties(self) -> list[bool]:

@@ -25,7 +25,7 @@ class DecodedPhotos:
     """Pixels by the digest of their file. It only ever saves time, so a failure is a miss."""
 
     def __init__(self) -> None:
-        self._keeping = False
+        self._keeping = 0
         self._lock = threading.Lock()
         self._places: dict[bytes, tuple[int, tuple[int, ...]]] = {}
         self._file: IO[bytes] | None = None
@@ -34,11 +34,11 @@ class DecodedPhotos:
     @contextmanager
     def keeping(self) -> Iterator[None]:
         """Within the block, keep what is offered, because it will be needed again."""
-        self._keeping = True
+        self._keeping += 1
         try:
             yield
         finally:
-            self._keeping = False
+            self._keeping -= 1
 
     def get(self, digest: bytes) -> Array | None:
         """Return the pixels that were kept under this digest, if any."""

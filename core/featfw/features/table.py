@@ -35,7 +35,8 @@ class _Filled(NamedTuple):
 class Features:
     """A column for each descriptor, with a row for each of the samples that it was made for.
 
-    Its methods take those samples, or any part of them.
+    Its methods take those samples, or any part of them. Unless it is `quiet`, it logs each photo
+    that cannot be read.
 
     Attributes:
         describer: How photos are decoded, with no descriptors.
@@ -48,7 +49,10 @@ class Features:
         max_side: int,
         runtime: Runtime,
         degradation: Degradation | None = None,
+        *,
+        quiet: bool = False,
     ) -> None:
+        self._quiet = quiet
         self.max_side, self.runtime, self.stopwatch = max_side, runtime, Stopwatch()
         self.samples = samples
         self.describer = Describer((), max_side, degradation or Degradation(), runtime.seed)
@@ -115,6 +119,10 @@ class Features:
         self._columns |= zip(missing, columns, strict=True)
         self.digests = digests
 
+    def forget_learned(self) -> None:
+        """Drop the columns of the descriptors that learned, since the next fold has its own."""
+        self._columns = {d: column for d, column in self._columns.items() if not d.learns}
+
     def matrix(self, descriptor: Descriptor) -> Matrix:
         """Return a descriptor's values for all the samples."""
         return self._columns[descriptor].matrix
@@ -140,7 +148,9 @@ class Features:
             columns[position].remarks[start + row] = texts
         for row, reason in sorted(batch.errors.items()):
             if start + row not in self._errors:
-                self._errors[start + row] = skip(self.samples.name(start + row), reason).reason
+                self._errors[start + row] = reason
+                if not self._quiet:
+                    skip(self.samples.name(start + row), reason)
 
 
 def skip(name: str, reason: str) -> LeftOut:

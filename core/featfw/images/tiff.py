@@ -65,7 +65,8 @@ def check_header(stream: BinaryIO) -> None:
 
 def load(content: bytes, max_side: int) -> Loaded:
     """Decode the first page of a TIFF, or raise an error that names its variety."""
-    with _first_page(io.BytesIO(content)) as page:
+    # tifffile's objects refer to one another, so an open stream would keep the content for long.
+    with io.BytesIO(content) as stream, _first_page(stream) as page:
         if page.samplesperpixel > 2 and _MODES.get(page.photometric) == "L":
             raise ValueError(_unsupported(page))
         sample_bytes = math.ceil(np.max(page.bitspersample) / 8)

@@ -56,16 +56,24 @@ def fit(
 
 
 def fit_each(
-    pipelines: Sequence[Pipeline], samples: Samples, features: Features, copies: CopyCheck
+    pipelines: Sequence[Pipeline],
+    samples: Samples,
+    features: Features,
+    copies: CopyCheck,
+    *,
+    nested: bool = True,
 ) -> Iterator[Fit]:
-    """Fit several pipelines on the same folds. What they have in common is computed once."""
+    """Fit several pipelines on the same folds. What they have in common is computed once.
+
+    Unless `nested`, the out-of-fold probabilities are those of the tuning, which flatter it.
+    """
     _check(pipelines, samples)
     descriptors = features.prepare((d for p in pipelines for d in p.descriptors), samples)
     samples = copies.grouped(features.readable(samples), least=2)
     runtime = features.runtime
     folds = assign_folds(samples, runtime.seed)
     scaled = _ScaledBlocks(pipelines, samples, features)
-    steps = 1 + (folds.max() + 1 if folds.max() > 1 else 0)
+    steps = 1 + (folds.max() + 1 if nested and folds.max() > 1 else 0)
     with runtime.progress("Training", int(steps * len(pipelines))) as advance:
         for pipeline in pipelines:
             chosen = tuple(
@@ -73,7 +81,7 @@ def fit_each(
             )
             scalers, blocks = zip(*map(scaled.take, chosen, pipeline.scalers), strict=True)
             ready = replace(pipeline, descriptors=chosen, scalers=scalers)
-            yield fit_blocks(ready, blocks, samples, folds, runtime, advance)
+            yield fit_blocks(ready, blocks, samples, folds, runtime, advance, nested=nested)
 
 
 def fit_blocks(
@@ -83,6 +91,8 @@ def fit_blocks(
     folds: Array,
     runtime: Runtime,
     advance: Advance = lambda _: None,
+    *,
+    nested: bool = True,
 ) -> Fit:
     """Train the rest of a pipeline whose descriptors and scalers are fitted and gave `blocks`."""
     import scipy.optimize  # noqa: F401 (it brings its own BLAS, which must be loaded to be limited)
@@ -98,7 +108,11 @@ def fit_blocks(
         ]
         tuned = tune(fusion, pipeline.classifier, sets)
         advance(1)
-        rows, probabilities = out_of_fold(fusion, pipeline.classifier, sets, tuned, advance)
+        if nested and folds.max() > 1:  # A single other fold cannot be cross-validated.
+            rows = np.arange(len(samples))
+            probabilities = out_of_fold(fusion, pipeline.classifier, sets, advance)
+        else:
+            rows, probabilities = sets[0].tuning_rows, tuned.calibration.probabilities(tuned.scores)
     for warning in dict.fromkeys(c.warning for c in tuned.classifiers if c.warning):
         log.warning("The classifier '%s' %s", pipeline.classifier.spec, warning)
     validated = samples.take(rows)

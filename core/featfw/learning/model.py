@@ -14,6 +14,7 @@ from featfw.interfaces.block import Block
 from featfw.interfaces.kinds import Classifier, Descriptor, Fusion, Scaler
 from featfw.interfaces.plugin import Plugin
 from featfw.learning.calibration import Calibration
+from featfw.learning.pipeline import Pipeline
 from featfw.support.arrays import Array, pieces
 from featfw.support.threads import ordered_map, serial_blas
 
@@ -50,6 +51,12 @@ class Model:
         return Describer(self.descriptors, self.max_side)
 
     @property
+    def pipeline(self) -> Pipeline:
+        """Its plugins, as they were fitted, with the first of its classifiers."""
+        plugins = self.descriptors, self.scalers, self.fusion, self.classifiers[0]
+        return Pipeline(*plugins, self.max_side, overrides=("descriptors", "classifier"))
+
+    @property
     def dimensions(self) -> int:
         """The number of features."""
         return sum(descriptor.length for descriptor in self.descriptors)
@@ -81,10 +88,15 @@ class Model:
         return np.concatenate([np.empty((0, len(self.classes))), *found])
 
     def _scores(self, blocks: Sequence[Array]) -> Array:
-        scaled = [Block(scale(s, block)) for s, block in zip(self.scalers, blocks, strict=True)]
-        with self.fusion.blamed("to fuse the features"):
-            fused = [block.values for block in self.fusion.fuse(scaled)]
+        fused = fuse(self.scalers, self.fusion, blocks)
         return merged_scores(self.fusion, self.classifiers, fused, len(self.classes))
+
+
+def fuse(scalers: Sequence[Scaler], fusion: Fusion, raw: Sequence[Array]) -> list[Array]:
+    """Return the matrix that each classifier sees, from one of raw features for each descriptor."""
+    scaled = [Block(scale(scaler, matrix)) for scaler, matrix in zip(scalers, raw, strict=True)]
+    with fusion.blamed("to fuse the features"):
+        return [block.values for block in fusion.fuse(scaled)]
 
 
 def merged_scores(

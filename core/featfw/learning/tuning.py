@@ -45,19 +45,15 @@ def out_of_fold(
     fusion: Fusion,
     classifier: Classifier,
     sets: Sequence[TrainingSet],
-    whole: Tuned,
     advance: Advance,
-) -> tuple[Array, Array]:
-    """Return rows, and probabilities for each from a model that never saw its fold.
+) -> Array:
+    """Return each row's probabilities, from a model that never saw its fold.
 
     The scores that chose a setting flatter it, and the more so the more a pipeline tunes. So each
-    fold's model is tuned again, by cross-validation within the other folds' tuning rows. With only
-    two folds that is impossible, and the scores of the `whole` tuning have to do.
+    fold's model is tuned again, by cross-validation within the other folds' tuning rows.
     """
     first = sets[0]
     rows, folds = first.tuning_rows, np.unique(first.folds)
-    if len(folds) < 3:
-        return rows, whole.calibration.probabilities(whole.scores)
     probabilities = np.empty((len(first.labels), first.n_classes), np.float32)
     for fold in folds:
         kept, held_out = rows[first.folds[rows] != fold], np.flatnonzero(first.folds == fold)
@@ -68,4 +64,4 @@ def out_of_fold(
             scores = merged_scores(tuned.fusion, tuned.classifiers, fused, first.n_classes)
             probabilities[held_out[piece]] = tuned.calibration.probabilities(scores)
         advance(1)
-    return np.arange(len(probabilities)), probabilities
+    return probabilities

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from featfw.support.text import valid_unicode
 
 if TYPE_CHECKING:
-    from featfw.evaluation.results import Comparison
+    from featfw.evaluation.results import Comparison, Result
     from featfw.learning.prediction import Prediction
     from featfw.search.duplicates import Duplicates
 
@@ -53,6 +53,29 @@ def write_comparison(file: BinaryIO, comparison: Comparison) -> None:
     """Write a row for each pipeline."""
     rows = list(_comparison_rows(comparison))
     write_csv(file, rows, (cell for row in rows for cell in row))
+
+
+def write_tested_photos(file: BinaryIO, result: Result) -> None:
+    """Write a row for each tested photo, the least believable label first.
+
+    It is a label table too, so the groups are there under their own heading.
+    """
+    setting, scores = result.setting, result.test.per_photo
+    paths, declared = setting.test_paths, setting.tested.declared
+    classes = list(map(text_cell, setting.classes))
+    groups = [] if declared is None else [setting.source.group_column, *declared]
+
+    def rows() -> Iterator[Sequence[object]]:
+        columns = (valid_unicode(f"probability[{name}]") for name in setting.classes)
+        yield "path", "label", "predicted", "probability", *map(text_cell, groups[:1]), *columns
+        for row in scores.least_believable.tolist():
+            shares = [f"{share:.6f}" for share in scores.probabilities[row].tolist()]
+            label, predicted = scores.labels[row], scores.predicted[row]
+            group = map(text_cell, groups[row + 1 : row + 2])
+            answer = classes[predicted], shares[predicted]
+            yield path_cell(paths[row]), classes[label], *answer, *group, *shares
+
+    write_csv(file, rows(), [*paths, *setting.classes, *groups])
 
 
 def write_duplicates(file: BinaryIO, found: Duplicates) -> None:

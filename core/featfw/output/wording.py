@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from featfw.support.text import counted
+from featfw.support.text import counted, listed
 
 if TYPE_CHECKING:
     from featfw.evaluation.metrics import Scores
@@ -14,10 +14,6 @@ if TYPE_CHECKING:
 
 SYNTHETIC = (
     "These are synthetic drawings, not photographs, so the score says nothing about real ones."
-)
-RANKING = (
-    "Ranked by CV: cross-validated balanced accuracy on the training images. "
-    "≈ marks rows that a paired test cannot tell from the first."
 )
 
 _MOST_CLASS_COLUMNS = 3
@@ -54,14 +50,38 @@ def sizes(setting: Setting) -> str:
     """Return the numbers of classes and images."""
     tested = len(setting.test_paths)
     groups = f" in {counted(setting.n_test_groups, 'group')}" * (setting.n_test_groups < tested)
-    return (
-        f"{counted(len(setting.classes), 'class')}, {setting.n_train:,} training and "
-        f"{counted(tested, 'test image')}{groups}"
-    )
+    classes = counted(len(setting.classes), "class")
+    folds, repeats = setting.protocol.folds, setting.protocol.repeats
+    if folds:
+        times = f", {repeats} times" * (repeats > 1)
+        return f"{classes}, {counted(tested, 'image')}{groups}, tested in {folds} folds{times}"
+    if setting.unknown_classes is not None:
+        return f"{classes}, {counted(tested, 'test image')}{groups}"
+    return f"{classes}, {setting.n_train:,} training and {counted(tested, 'test image')}{groups}"
+
+
+def unknown_classes(setting: Setting) -> str:
+    """Return "12 images of classes that the model lacks: cave (9) and lake (3)", or nothing."""
+    if not (counts := setting.unknown_classes):
+        return ""
+    names = listed([f"{name} ({count:,})" for name, count in counts.items()], most=12)
+    return f"{counted(sum(counts.values()), 'image')} of classes that the model lacks: {names}"
+
+
+def how_ranked(setting: Setting) -> str:
+    """Explain a ranking."""
+    basis = "cross-validated balanced accuracy on the training images."
+    if setting.protocol.folds:
+        basis = "balanced accuracy over all folds, which flatters the winner of many rows a little."
+    return f"Ranked by CV: {basis} ≈ marks rows that a paired test cannot tell from the first."
 
 
 def checked_for(setting: Setting) -> str:
     """Say how far the test images are known to be apart from the training images."""
+    if setting.unknown_classes is not None:
+        return (
+            "A model keeps no photos, so these were not checked against those that it learned from."
+        )
     if setting.source.copies == "bytes":
         return (
             "Only identical files were kept apart. Resized copies and bursts were not looked for."
@@ -108,6 +128,11 @@ def figures(scores: Scores) -> dict[str, str]:
         "Spread over classes": f"±{100 * scores.spread:.1f}",
         "ROC AUC": decimal(scores.auc),
     }
+
+
+def class_figures(scores: Scores, label: int) -> list[str]:
+    """Return a class's recall, precision and F1."""
+    return [percent(shares[label]) for shares in (scores.per_class, scores.precisions, scores.f1s)]
 
 
 def mistaken_for(scores: Scores, label: int, classes: list[str]) -> str:

@@ -1,30 +1,76 @@
 """Where labelled photos come from: the DATA argument and the options that go with it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, TypedDict
 
-from featfw.samples.folders.data_set import read_data_set
+import numpy as np
+
+from featfw.samples.folders.data_set import read_data_set, read_test_set
+from featfw.samples.folders.names import class_key
 from featfw.samples.table import Samples
+from featfw.samples.tables.label_table import Columns, read_label_table
+from featfw.samples.tables.sheet import is_table
 from featfw.support.defaults import DEFAULT_COPIES
-from featfw.support.errors import UsageError
+from featfw.support.errors import UsageError, suggest
 from featfw.support.leftovers import scratch_folder
 
 
-class DataSource(NamedTuple):
-    """The arguments of `run` that say which photos there are, and which count as copies."""
+class ReadingOptions(TypedDict, total=False):
+    """The keyword arguments, beside DATA, of every command that reads labelled photos.
+
+    Attributes:
+        class_depth: How many levels down the class folders are. None finds out.
+        image_folder: The folder that a table's paths start from.
+        path_column: The heading of a table's paths, if it is not an obvious one.
+        label_column: The same for its labels.
+        group_column: The heading of a column, such as a site, whose values no split may divide.
+        copies: "near" keeps near copies on one side of every split; "bytes" only identical files.
+    """
+
+    class_depth: int | None
+    image_folder: str | Path | None
+    path_column: str | None
+    label_column: str | None
+    group_column: str | None
+    copies: str
+
+
+@dataclass(frozen=True)
+class DataSource:
+    """A folder or table to train on, or None for the demo; one to test on; and `ReadingOptions`."""
 
     data: str | Path | None
     test: str | Path | None = None
     class_depth: int | None = None
+    image_folder: str | Path | None = None
+    path_column: str | None = None
+    label_column: str | None = None
+    group_column: str | None = None
     copies: str = DEFAULT_COPIES
+
+    def __post_init__(self) -> None:
+        if any(self.columns) and not (is_table(self.data) or is_table(self.test)):
+            raise UsageError("--images and the column options are for a table, such as labels.csv.")
+        if self.group_column and not all(map(is_table, filter(None, (self.data, self.test)))):
+            raise UsageError("With --group-column, both DATA and --test must be tables.")
+
+    @property
+    def columns(self) -> Columns:
+        """The options that concern tables."""
+        return Columns(self.image_folder, self.path_column, self.label_column, self.group_column)
 
     @property
     def options(self) -> dict[str, Any]:
-        """The options that say how to read `data`, whatever is tested on."""
+        """The command's options that say how to read `data`, whatever is tested on."""
         return {
             "class_depth": self.class_depth,
+            "images": self.image_folder,
+            "path_column": self.path_column,
+            "label_column": self.label_column,
+            "group_column": self.group_column,
             "copies": None if self.copies == DEFAULT_COPIES else self.copies,
         }
 
@@ -32,7 +78,7 @@ class DataSource(NamedTuple):
     def opened(self, seed: int, *, testing: bool = True) -> Iterator[Samples]:
         """List the samples. The demo is drawn into a folder that lasts as long as the block."""
         if self.data is not None:
-            yield read_data_set(self.data, self.test, class_depth=self.class_depth, testing=testing)
+            yield self._read(self.data, testing)
             return
         if self.test is not None:
             raise UsageError("--test needs a folder to train on: featfw run DATA --test DIR.")
@@ -41,3 +87,35 @@ class DataSource(NamedTuple):
         with scratch_folder() as folder:
             draw_demo(folder, seed)
             yield read_data_set(folder)
+
+    def read_to_test(self, path: str | Path, known: Sequence[object]) -> Samples:
+        """List the test part of a folder or table, or else all of it, as photos to test on.
+
+        The classes are the `known` ones, as they are spelled there, and then any others.
+        """
+        if is_table(path):
+            found = read_label_table(path, self.columns)
+            found = found.test if found.tested.any() else found
+        else:
+            found = read_test_set(path, {class_key(str(name)) for name in known}, self.class_depth)
+        return replace(found.with_classes(known), tested=np.ones(len(found), bool))
+
+    def _read(self, data: str | Path, testing: bool) -> Samples:
+        if not (is_table(data) or is_table(self.test)):
+            return read_data_set(data, self.test, class_depth=self.class_depth, testing=testing)
+        if is_table(data):
+            whole = read_label_table(data, self.columns)
+        else:
+            whole = read_data_set(data, class_depth=self.class_depth, testing=False)
+        classes = [whole.classes[label] for label in np.unique(whole.training.labels)]
+        training, test = whole.training.with_classes(classes), whole.test.with_classes(classes)
+        if not testing:
+            return Samples.joined(training)
+        if self.test is not None:
+            test = self.read_to_test(self.test, classes)
+        for name in test.classes[len(classes) :]:
+            raise UsageError(
+                f"The test class '{name}' has no training photos in {data}. "
+                f"Add some, or rename or remove it. {suggest(name, classes)}"
+            )
+        return Samples.joined(training, test)

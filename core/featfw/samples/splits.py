@@ -1,6 +1,10 @@
-"""Seeded, stratified splits and folds that keep each group of photos together."""
+"""Seeded, stratified splits and folds that keep each group of photos together.
 
-from collections.abc import Iterator
+A group of copies counts as one photo, of the class of its first. Declared groups, such as sites,
+are large and hold several classes, so they are packed to give each part its share of each class.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,11 +12,13 @@ import numpy as np
 from featfw.samples.table import Samples
 from featfw.support.arrays import Array
 from featfw.support.errors import UsageError
-from featfw.support.text import counted
+from featfw.support.text import counted, listed
 
 FOLDS = 5
 TEST_SHARE = 0.3
 MAX_CLASSES = 500
+
+_PACKING_TRIES = 20
 
 
 def check_classes(samples: Samples, least: int = 2) -> None:
@@ -20,39 +26,110 @@ def check_classes(samples: Samples, least: int = 2) -> None:
     classes, labels = samples.classes, samples.labels
     if len(classes) < 2:
         found = f"only the class '{classes[0]}'" if len(classes) else "no class"
-        raise UsageError(f"Found {found}. Add images of at least one more, in a folder beside it.")
+        raise UsageError(f"Found {found}. Add images of at least one more.")
     if len(classes) > MAX_CLASSES:
         raise UsageError(f"Found {len(classes)} classes; the limit is {MAX_CLASSES}. Merge some.")
-    counts = np.bincount(labels[np.unique(samples.groups)], minlength=len(classes))
-    for name, count, files in zip(
-        classes, counts, np.bincount(labels, minlength=len(classes)), strict=True
-    ):
-        if count < least:
-            copies = f" besides {files - count} copies of others," if files > count else ""
-            raise UsageError(
-                f"The class '{name}' has {counted(count, 'readable image')}{copies} and needs at "
-                f"least {least}. Add images to it, or remove the class."
-            )
+    counts, files = count_groups(samples), np.bincount(labels, minlength=len(classes))
+    short = np.flatnonzero(counts < least)
+    if samples.declared is not None and len(short) and files[short].min() >= least:
+        raise _untestable(samples, short, f"each needs photos in at least {least} groups")
+    for label in short:
+        copies = files[label] - counts[label]
+        besides = f" besides {copies} copies of others," if copies else ""
+        raise UsageError(
+            f"The class '{classes[label]}' has {counted(counts[label], 'readable image')}{besides} "
+            f"and needs at least {least}. Add images to it, or remove the class."
+        )
+
+
+def count_groups(samples: Samples) -> Array:
+    """Return how many groups each class has."""
+    if samples.declared is None:
+        labels = samples.labels[np.unique(samples.groups)]
+    else:
+        labels = np.unique(np.c_[samples.groups, samples.labels], axis=0)[:, 1]
+    return np.bincount(labels, minlength=len(samples.classes))
 
 
 def hold_out(samples: Samples, seed: int) -> Samples:
     """Put about `TEST_SHARE` of each class, and at least one group, in the test part."""
+    if samples.declared is not None:
+        shares = 1 - TEST_SHARE, TEST_SHARE
+        parts = _packed(samples, shares, seed, lambda held: (held[0] >= 2) & (held[1] >= 1))
+        return replace(samples, tested=parts == 1)
     tested = np.zeros(len(samples), bool)
     for members in _shuffled_classes(samples, seed):
         tested[members[: max(1, round(TEST_SHARE * len(members)))]] = True
     return replace(samples, tested=tested[samples.groups])
 
 
+def k_fold_splits(samples: Samples, folds: int, repeats: int, seed: int) -> Iterator[Samples]:
+    """Yield the samples with each fold in turn as the test part, for each repeat's own folds."""
+    if folds > (groups := len(np.unique(samples.groups))):
+        raise UsageError(
+            f"There are only {counted(groups, 'group')} of photos. Ask for fewer folds."
+        )
+    for repeat_seed in np.random.default_rng(seed).integers(2**32, size=repeats).tolist():
+        dealt = _deal(samples, folds, repeat_seed, lambda held: held.sum(0) - held.max(0) >= 2)
+        for fold in np.unique(dealt):
+            yield replace(samples, tested=dealt == fold)
+
+
 def assign_folds(samples: Samples, seed: int) -> Array:
-    """Return each row's fold: `FOLDS` of them, or as many as the smallest class has groups."""
-    classes = list(_shuffled_classes(samples, seed))
-    order = np.concatenate(classes)
-    folds = np.zeros(len(samples), int)
-    folds[order] = np.arange(len(order)) % min(FOLDS, *map(len, classes))
-    return np.asarray(folds[samples.groups])
+    """Return each row's tuning fold: `FOLDS`, or as many as the smallest class has groups."""
+    folds = min(FOLDS, count_groups(samples).min())
+    # Tuning within the other folds needs each class in two of them.
+    dealt = _deal(samples, folds, seed, lambda held: (held > 0).sum(axis=0) >= min(3, folds))
+    return np.asarray(np.unique(dealt, return_inverse=True)[1])
+
+
+def _deal(samples: Samples, folds: int, seed: int, suffices: Callable[[Array], Array]) -> Array:
+    if samples.declared is not None:
+        return _packed(samples, [1 / folds] * folds, seed, suffices)
+    order = np.concatenate(list(_shuffled_classes(samples, seed)))
+    dealt = np.zeros(len(samples), int)
+    dealt[order] = np.arange(len(order)) % folds
+    return np.asarray(dealt[samples.groups])
 
 
 def _shuffled_classes(samples: Samples, seed: int) -> Iterator[Array]:
     """Yield the first rows of each class's groups, in random order."""
     firsts = np.random.default_rng(seed).permutation(np.unique(samples.groups))
     return (firsts[samples.labels[firsts] == label] for label in np.unique(samples.labels))
+
+
+def _packed(
+    samples: Samples, shares: Sequence[float], seed: int, suffices: Callable[[Array], Array]
+) -> Array:
+    """Return each row's part. `suffices` judges each class by its number of groups in each part.
+
+    The groups go one by one, roughly the weightiest first, to the part that is furthest from having
+    its share of their classes. Should that leave a class short, later tries count groups in place
+    of photos, and begin with the classes that have the fewest.
+    """
+    groups = np.unique(samples.groups, return_inverse=True)[1]
+    photos = np.zeros((groups.max() + 1, len(samples.classes)), np.float32)
+    np.add.at(photos, (groups, samples.labels), 1)
+    random, targets = np.random.default_rng(seed), np.array(shares)
+    for attempt in range(_PACKING_TRIES):
+        weights = np.sign(photos) if attempt else photos
+        weights = weights / weights.sum(axis=0)
+        filled = np.zeros((len(shares), len(samples.classes)))
+        parts = np.zeros(len(photos), int)
+        for group in np.argsort(-weights.max(axis=1) * random.uniform(1, 3, len(photos))):
+            costs = (filled + weights[group] / 2) @ weights[group] / targets
+            parts[group] = part = np.argmin(costs + 1e-9 * filled.sum(axis=1))
+            filled[part] += weights[group]
+        held = np.array([(photos[parts == part] > 0).sum(axis=0) for part in range(len(shares))])
+        if (enough := suffices(held)).all():
+            return np.asarray(parts[groups])
+    raise _untestable(samples, np.flatnonzero(~enough), "no split has enough of them on each side")
+
+
+def _untestable(samples: Samples, labels: Array, why: str) -> UsageError:
+    counts = count_groups(samples)
+    names = [f"'{samples.classes[label]}' ({counted(counts[label], 'group')})" for label in labels]
+    return UsageError(
+        f"The groups leave {listed(names, most=10)} untestable: {why}. "
+        "Add photos from other groups, or remove the class."
+    )

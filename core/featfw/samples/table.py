@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from featfw.images.decode import ImageLike, name_of
+from featfw.samples.folders.names import class_key
 from featfw.support.arrays import Array
 
 NO_LABEL = -1
@@ -32,6 +33,7 @@ class Samples:
         tested: Whether each photo is in the test part, and not in the training part.
         weights: How much each photo counts within its class.
         origins: Each photo's row in the table that `of` made, and so in that table's `Features`.
+        declared: The name of each photo's group, such as a site, if the user gave any.
         left_out: Files that were found, but are not in the table.
     """
 
@@ -42,6 +44,7 @@ class Samples:
     tested: Array
     weights: Array
     origins: Array
+    declared: Array | None
     left_out: list[LeftOut]
 
     @classmethod
@@ -53,13 +56,35 @@ class Samples:
         *,
         tested: ArrayLike = False,
         weights: ArrayLike = 1.0,
+        declared: Sequence[str] | None = None,
         left_out: Sequence[LeftOut] = (),
     ) -> "Samples":
-        """Return a table in which each photo is a group of its own. One value fills its column."""
+        """Return a table. One value fills its column, and a photo with no group name is alone."""
         rows = np.arange(len(sources))
         labels, tested = np.full(len(rows), labels, int), np.full(len(rows), tested, bool)
         weights = np.full(len(rows), weights, float)
-        return cls(sources, list(classes), labels, rows, tested, weights, rows, list(left_out))
+        groups, names = rows, None
+        if declared is not None:
+            names = np.array(declared, object)
+            firsts: dict[str | int, int] = {}
+            keys = (class_key(name) or row for row, name in enumerate(declared))
+            groups = np.array([firsts.setdefault(key, row) for row, key in enumerate(keys)], int)
+        return cls(
+            sources, list(classes), labels, groups, tested, weights, rows, names, list(left_out)
+        )
+
+    @classmethod
+    def joined(cls, *parts: "Samples") -> "Samples":
+        """Return a new table of the rows of some tables that have the same classes."""
+        declared = [part.declared for part in parts if part.declared is not None]
+        return cls.of(
+            [source for part in parts for source in part.sources],
+            parts[0].classes,
+            np.concatenate([part.labels for part in parts]),
+            tested=np.concatenate([part.tested for part in parts]),
+            declared=np.concatenate(declared).tolist() if declared else None,
+            left_out=list(dict.fromkeys(file for part in parts for file in part.left_out)),
+        )
 
     def __len__(self) -> int:
         return len(self.sources)
@@ -89,7 +114,22 @@ class Samples:
             tested=self.tested[rows],
             weights=self.weights[rows],
             origins=self.origins[rows],
+            declared=None if self.declared is None else self.declared[rows],
         )
+
+    def with_classes(self, known: Sequence[object]) -> "Samples":
+        """Return the table with these classes, however spelled, and then any others."""
+        classes = list(map(str, known))
+        numbers = {class_key(name): label for label, name in enumerate(classes)}
+        labels = self.labels.copy()
+        for label in np.unique(self.labels):
+            name = self.classes[label]
+            if (key := class_key(name)) not in numbers:
+                numbers[key] = len(classes)
+                classes.append(name)
+            # A model may have classes that differ only in case.
+            labels[self.labels == label] = classes.index(name) if name in classes else numbers[key]
+        return replace(self, classes=classes, labels=labels)
 
 
 def first_rows(values: ArrayLike) -> Array:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from featfw.features.table import Features
-from featfw.samples.splits import check_classes
+from featfw.samples.splits import check_classes, count_groups
 from featfw.samples.table import Samples, first_rows
 from featfw.search.sketches import SKETCH_SIDE, Sketcher, identical_files, joined, near_copies
 from featfw.support.arrays import Array
@@ -63,16 +63,22 @@ class CopyCheck:
         result = replace(samples, groups=groups)
         if least:
             identical = first_rows(found.identical[samples.origins])
-            check_classes(replace(samples, groups=identical), least)
+            check_classes(replace(samples, groups=joined(samples.groups, identical)), least)
             _check_groups(result, least)
         return result
 
     def without_copies_of_training(self, samples: Samples) -> tuple[Samples, list[Twins]]:
-        """Leave out the test photos that are copies of training photos, and list them."""
+        """Leave out the test photos that share a group with training photos, and list them."""
         whole = self._features.samples
         training = samples.origins[~samples.tested]
         originals = self._originals(training)[samples.origins]
+        originals = np.where(originals >= 0, originals, _first_trained(samples))
         is_copy = samples.tested & (originals >= 0)
+        if samples.declared is not None and is_copy.sum() == samples.tested.sum() > 0:
+            raise UsageError(
+                "Every group of the test part is in the training part too. "
+                "Let featfw make the split, by removing the split column or with --folds."
+            )
         if is_copy.sum() == samples.tested.sum():
             near = self.copies == "near" and bool(is_copy.any())
             raise UsageError(
@@ -83,7 +89,7 @@ class CopyCheck:
         left_out = [self._twins(whole, row, original) for row, original in pairs]
         if left_out:
             count = counted(len(left_out), "test image")
-            log.info("Leaving out %s with a copy among the training images.", count)
+            log.info("Leaving out %s with a copy or a group in training.", count)
         return samples.take(~is_copy), left_out
 
     @cached_property
@@ -138,13 +144,20 @@ class CopyCheck:
 
     def _twins(self, samples: Samples, row: int, original: int) -> Twins:
         same = self._search.identical[row] == self._search.identical[original]
-        likeness = "the same bytes as" if same else "a near copy of"
+        near = self._search.groups[row] == self._search.groups[original]
+        likeness = "the same bytes as" if same else "a near copy of" if near else "in the group of"
         return Twins(samples.name(row), likeness, samples.name(original))
 
 
+def _first_trained(samples: Samples) -> Array:
+    """Return for each row the origin of the first training photo in its group, or else −1."""
+    training, firsts = np.flatnonzero(~samples.tested)[::-1], np.full(len(samples), -1)
+    firsts[samples.groups[training]] = samples.origins[training]
+    return np.asarray(firsts[samples.groups])
+
+
 def _check_groups(samples: Samples, least: int) -> None:
-    firsts = np.unique(samples.groups)
-    counts = np.bincount(samples.labels[firsts], minlength=len(samples.classes))
+    counts = count_groups(samples)
     for label in np.flatnonzero(counts < least):
         images = counted(int(np.sum(samples.labels == label)), "image")
         raise UsageError(

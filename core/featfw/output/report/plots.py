@@ -47,6 +47,17 @@ def roc_plot(scores: Scores) -> tuple[str, list[Curve]]:
     return _svg(axes, "roc"), [Curve(label, color, aucs[label]) for label, color in colors.items()]
 
 
+def reliability_plot(scores: Scores) -> str:
+    """Draw the share of right answers against the probability that they were given."""
+    axes, bins = _axes("Probability of the answer", "Share of right answers"), scores.reliability
+    x, y, counts = ([each[key] for each in bins] for key in ("probability", "accuracy", "images"))
+    axes.plot([0, 1], [0, 1], ":", color=MUTED, linewidth=1)
+    axes.plot(x, y, color=ACCENT, linewidth=0.8)
+    axes.scatter(x, y, [8 + 300 * count / sum(counts) for count in counts], ACCENT, clip_on=False)
+    axes.set(xlim=(0, 1.03), ylim=(-0.03, 1.03))
+    return _svg(axes, "reliability")
+
+
 def trade_off_plot(comparison: Comparison) -> str:
     """Draw each row's cross-validated accuracy against its extraction time, numbered by rank."""
     axes = _axes("Extraction time per image (ms)", "Cross-validated accuracy (%)")

@@ -5,13 +5,12 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 from markupsafe import Markup
 
 import featfw
 from featfw.evaluation.results import Comparison, Result
 from featfw.output.report.page import thumbnail, write_page
-from featfw.output.report.plots import roc_plot, trade_off_plot
+from featfw.output.report.plots import reliability_plot, roc_plot, trade_off_plot
 from featfw.search.copy_check import Twins
 
 _GALLERY = 24
@@ -33,7 +32,7 @@ def write_report(path: str | Path, comparison: Comparison, command: str) -> None
     roc, curves = roc_plot(best.test)
     versions = {"featfw": featfw.__version__, "Python": platform.python_version()}
     twins = {
-        "Test images left out, each beside its copy in training": best.setting.duplicates,
+        "Test images left out, beside their copies or groups in training": best.setting.duplicates,
         "Copies with different labels": best.setting.conflicts,
     }
     write_page(
@@ -48,6 +47,7 @@ def write_report(path: str | Path, comparison: Comparison, command: str) -> None
         confusion=best.test.confusion.tolist(),
         roc=Markup(roc),
         curves=curves,
+        reliability=Markup(reliability_plot(best.test)),
         mistakes=_mistakes(best),
         command=command,
         versions=versions | {name: version(name) for name in _LIBRARIES},
@@ -59,9 +59,9 @@ def _side_by_side(files: list[Twins]) -> list[tuple[Twins, bytes, bytes]]:
 
 
 def _mistakes(result: Result) -> list[_Mistake]:
-    scores, setting = result.test, result.setting
+    scores, setting = result.test.per_photo, result.setting
     confidence = scores.probabilities.max(axis=1)
-    wrong = np.flatnonzero(scores.predicted != scores.labels)
+    rows = scores.least_believable
     return [
         _Mistake(
             Path(setting.test_paths[row]).name,
@@ -70,5 +70,5 @@ def _mistakes(result: Result) -> list[_Mistake]:
             float(confidence[row]),
             thumbnail(setting.test_paths[row]),
         )
-        for row in wrong[np.argsort(-confidence[wrong], kind="stable")][:_GALLERY]
+        for row in rows[scores.predicted[rows] != scores.labels[rows]][:_GALLERY]
     ]

@@ -63,6 +63,21 @@ def read_data_set(
     return samples
 
 
+def read_test_set(data: str | Path, known: set[str], class_depth: int | None) -> Samples:
+    """List the test part of a folder, or else all its classes. `known` has the expected keys."""
+    part = _given_test_part(Folder(Path(data).expanduser()), known, class_depth)
+    spellings = {class_key(name): tidy(name) for name, _ in reversed(part.classes)}
+    keys = sorted(spellings)
+    other_media: Counter[str] = Counter()
+    images = _images_by_class(part, keys, part, other_media)
+    if part.folder.parent:
+        log.info("Testing on %s.", _place(part))
+    report_other_media(other_media)
+    labels = [label for label, paths in enumerate(images) for _ in paths]
+    paths = [path for paths in images for path in paths]
+    return Samples.of(paths, [spellings[k] for k in keys], labels, left_out=_loose_images([part]))
+
+
 def _stop_if_in_doubt(data: Path, layout: Layout, tests: list[Part], may_name_test: bool) -> None:
     found = tests[0].folder.path if tests else None
     readings = [
@@ -84,9 +99,11 @@ def _test_parts(layout: Layout) -> list[Part]:
 
 def _given_test_part(folder: Folder, known: set[str], class_depth: int | None) -> Part:
     layout = read_layout(folder, class_depth)
-    if class_depth is not None:
+    if tests := _test_parts(layout):
+        return tests[0]
+    if class_depth is not None or class_keys(layout.parts[0]) & known:
         return layout.parts[0]
-    return (_test_parts(layout) or [read_held_out(folder, "test", known)])[0]
+    return read_held_out(folder, "test", known)
 
 
 def _images_by_class(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from featfw.samples.folders.folder import Folder
 from featfw.samples.folders.layout import read_layout
-from featfw.samples.folders.names import class_key, part_name, tidy
+from featfw.samples.folders.names import class_key, part_name, plain_role, tidy
 from featfw.samples.folders.walk import Inputs, expand_inputs, listed_inputs
 from featfw.samples.table import NO_LABEL, Samples
 from featfw.support.errors import UsageError
@@ -20,18 +20,21 @@ log = logging.getLogger("featfw")
 def read_inputs(inputs: Inputs, class_depth: int | None = None) -> Samples:
     """Return the images of `expand_inputs`, labelled where they lie in a class folder.
 
-    Photos that lie directly in one of several input folders take that folder's name.
+    Photos that lie directly in one of several input folders take that folder's name. Those in
+    the other parts of a split than the training part are marked as `tested`.
     """
     expanded = expand_inputs(inputs)
     several = sum(folder is not None for folder, _ in expanded) > 1
     spellings: dict[str, str] = {}
-    labelled = []
+    labelled, held_out = [], set()
     for folder, images in expanded:
         if folder is None:
             labelled.append((images[0], ""))
             continue
         layout = read_layout(Folder(folder), class_depth)
         names = {f.path: name for part in layout.parts for name, f in part.classes}
+        held_out |= {f.path for part in layout.parts[1:] for _, f in part.classes}
+        held_out |= {part.folder.path for part in layout.parts[1:] if not part.classes}
         if layout.doubts or any(path.parent != folder for path in names):
             remedy = " For deeper folders, give --class-depth." if layout.doubts else ""
             found = listed(sorted(set(names.values())), most=4)
@@ -43,7 +46,10 @@ def read_inputs(inputs: Inputs, class_depth: int | None = None) -> Samples:
             labelled.append((image, spellings.setdefault(class_key(name), tidy(name))))
     classes = sorted({name for _, name in labelled} - {""})
     labels = {name: label for label, name in enumerate(classes)} | {"": NO_LABEL}
-    return Samples.of([path for path, _ in labelled], classes, [labels[n] for _, n in labelled])
+    paths = [path for path, _ in labelled]
+    held_out |= {f for f, _ in expanded if f and plain_role(f.name) not in (None, "train")}
+    tested = [bool(held_out) and not held_out.isdisjoint(Path(path).parents) for path in paths]
+    return Samples.of(paths, classes, [labels[name] for _, name in labelled], tested=tested)
 
 
 def split_classes(inputs: Inputs, labels: Iterable[str]) -> list[str]:

@@ -1,0 +1,40 @@
+"""`featfw evaluate`."""
+
+from pathlib import Path
+from typing import Unpack
+
+from featfw.commands.result_files import ResultFiles
+from featfw.evaluation.experiments import evaluate_model
+from featfw.evaluation.results import Comparison, Protocol, Result
+from featfw.images.degrade import Degradation
+from featfw.learning.model_file import READY_MODEL, load_model
+from featfw.registry.lookup import RegistryPath
+from featfw.samples.source import DataSource, ReadingOptions
+from featfw.support.interrupts import keeping_interrupts
+from featfw.support.runtime import Runtime
+
+
+@keeping_interrupts()
+def evaluate(
+    data: str | Path,
+    model: str | Path | None = None,
+    *,
+    registry: RegistryPath = None,
+    degradation: Degradation | None = None,
+    predictions: str | Path | None = None,
+    report: str | Path | None = None,
+    runtime: Runtime | None = None,
+    **reading: Unpack[ReadingOptions],
+) -> Result:
+    """Test a saved model, or the ready one, on labelled photos: their test part if they have one.
+
+    The other arguments are those of `run`.
+    """
+    source, loaded = DataSource(data, **reading), load_model(model, registry)
+    files = ResultFiles(report, predictions)
+    files.check([data, model or READY_MODEL], registry)
+    samples = source.read_to_test(data, loaded.classes)
+    protocol = Protocol(degradation or Degradation())
+    result = evaluate_model(loaded, samples, source, protocol, runtime or Runtime())
+    files.write(Comparison([result]), "evaluate", {"model": model, "registry": registry})
+    return result

@@ -1,0 +1,127 @@
+"""Testing one model on one test part, and adding such trials up to a result."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from featfw.evaluation.metrics import Scores
+from featfw.evaluation.results import Result, Setting
+from featfw.evaluation.timing import TIMED_IMAGES, ms_per_image
+from featfw.features.codebooks import shuffled_images
+from featfw.features.table import Features
+from featfw.images.degrade import Degradation
+from featfw.images.image import Image
+from featfw.learning.model import Model
+from featfw.learning.pipeline import Pipeline
+from featfw.samples.table import Samples
+from featfw.support.arrays import Array
+from featfw.support.stopwatch import Stopwatch
+
+
+class Trial(NamedTuple):
+    """What one model made of the photos in these rows. The model itself is not kept."""
+
+    origins: Array
+    clean: Array
+    degraded: Array | None
+    chosen: list[dict[str, Any]]
+    seconds: dict[str, float]
+
+
+class Summary(NamedTuple):
+    """What is the same in all the trials of a pipeline, and so is taken from the first."""
+
+    dimensions: int
+    ms_per_image: float
+    remarks: dict[str, int]
+    cv_accuracy: float
+    cv: Scores | None
+
+
+class Tester:
+    """Tests models on the test part of `samples`, whose features are there already."""
+
+    def __init__(self, samples: Samples, features: Features, degradation: Degradation) -> None:
+        self._samples, self._features, self._test = samples, features, samples.test
+        self._timed: list[Image] = []
+        self._degraded = None
+        if degradation:
+            damaged, strict = Samples.of(self._test.sources), replace(features.runtime, strict=True)
+            self._degraded = Features(damaged, features.max_side, strict, degradation)
+            with features.stopwatch.stage("extract"):
+                self._degraded.fill(features.descriptors, "Extracting degraded images")
+
+    def trial(self, model: Model, training_seconds: float = 0) -> Trial:
+        """Test a model on the clean photos, and on degraded ones if they were asked for."""
+        stopwatch, degraded = Stopwatch(), None
+        with stopwatch.stage("test"):
+            clean = _probabilities(model, self._test, self._features)
+            if self._degraded:
+                degraded = _probabilities(model, self._degraded.samples, self._degraded)
+        seconds = {"train": training_seconds} | stopwatch.seconds
+        return Trial(self._test.origins, clean, degraded, model.chosen, seconds)
+
+    def summary(self, model: Model, cv: Scores | None) -> Summary:
+        """Time a model's descriptors, and count their remarks on all the photos."""
+        remarks = {
+            f"{descriptor.name} {remark}": count
+            for descriptor in model.descriptors
+            for remark, count in self._features.remarks(descriptor, self._samples).items()
+        }
+        sources = (self._samples.training or self._samples).sources
+        if not self._timed:
+            images = shuffled_images(self._features.describer, sources, self._features.runtime.seed)
+            self._timed = list(islice(images, TIMED_IMAGES))
+        milliseconds = ms_per_image(model.descriptors, self._timed)
+        return Summary(model.dimensions, milliseconds, remarks, model.cv_accuracy, cv)
+
+
+def add_up(
+    setting: Setting,
+    pipeline: Pipeline,
+    summary: Summary,
+    trials: Sequence[Trial],
+    seconds: dict[str, float],
+) -> Result:
+    """Return the result of trials that together test each photo of the setting once a repeat."""
+    tested, repeats = setting.tested, setting.protocol.repeats
+    # Sorting by photo leaves each one's repeats side by side, in their order.
+    by_photo = np.argsort(np.concatenate([trial.origins for trial in trials]), kind="stable")
+    order = by_photo.reshape(-1, repeats).T.ravel()
+
+    def scores(probabilities: list[Any]) -> Scores:
+        return Scores(
+            np.tile(tested.labels, repeats),
+            np.concatenate(probabilities)[order],
+            np.tile(tested.groups, repeats),
+            declared_groups=tested.declared is not None,
+            from_folds=bool(setting.protocol.folds),
+            repeats=repeats,
+        )
+
+    clean = scores([trial.clean for trial in trials])
+    degraded = scores([trial.degraded for trial in trials]) if setting.degradation else None
+    choices = Counter(repr(trial.chosen) for trial in trials)
+    totals = {stage: sum(trial.seconds[stage] for trial in trials) for stage in trials[0].seconds}
+    return Result(
+        setting,
+        pipeline,
+        summary.dimensions,
+        clean,
+        degraded,
+        clean.balanced_accuracy if setting.protocol.folds else summary.cv_accuracy,
+        clean if setting.protocol.folds else summary.cv,
+        max((trial.chosen for trial in trials), key=lambda chosen: choices[repr(chosen)]),
+        summary.ms_per_image,
+        seconds | totals,
+        summary.remarks,
+    )
+
+
+def _probabilities(model: Model, samples: Samples, features: Features) -> Array:
+    blocks = [features.block(descriptor, samples) for descriptor in model.descriptors]
+    return model.probabilities(blocks, features.runtime.threads)

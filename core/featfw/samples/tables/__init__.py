@@ -1,0 +1,1 @@
+"""Reading a spreadsheet of paths and labels."""
