@@ -24,15 +24,16 @@ def draw(folder, counts, seed):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="places-inout")
-    data = parser.parse_args().data
-    recalls = np.empty((len(CLASSIFIERS), len(COMMON), DRAWS, 2))
+    parser.add_argument("--only", nargs="+", choices=CLASSIFIERS, default=CLASSIFIERS)
+    data, classifiers = (options := parser.parse_args()).data, options.only
+    recalls = np.empty((len(classifiers), len(COMMON), DRAWS, 2))
     for column, seed in np.ndindex(len(COMMON), DRAWS):
         train = draw(data / "train", (RARE, COMMON[column]), seed)
         tested, truth = draw(data / "test", (TESTED, TESTED), seed)
-        for row, classifier in enumerate(CLASSIFIERS):
+        for row, classifier in enumerate(classifiers):
             model = featfw.ImageClassifier(classifier=classifier, random_state=seed, cache=True)
             predicted = model.fit(*train).predict(tested)
             recalls[row, column, seed] = recall_score(truth, predicted, average=None)
     print_heading("Indoor recall / balanced accuracy", *(f"{RARE}:{n:,}" for n in COMMON))
-    for classifier, means in zip(CLASSIFIERS, 100 * recalls.mean(axis=2), strict=True):
+    for classifier, means in zip(classifiers, 100 * recalls.mean(axis=2), strict=True):
         print_row(f"`{classifier}`", *(f"{pair[0]:.1f} / {pair.mean():.1f}" for pair in means))

@@ -9,7 +9,7 @@ from measure import print_heading, print_machine
 from parallel import cores, serial_share
 from per_image import camera, mpeg7, peers, scene
 from size import classes, duplicates, many_jobs, photos, second_predict
-from whole_commands import cache_cost, compare, run, start_up, ten_times
+from whole_commands import cache_cost, compare, folds, run, start_up, ten_times
 
 GROUPS = {
     group.__name__: group
@@ -19,6 +19,7 @@ GROUPS = {
         peers,
         camera,
         run,
+        folds,
         compare,
         cores,
         serial_share,

@@ -51,6 +51,15 @@ def run(options):
     print_target("Its peak memory", used.megabytes, " MB", most=600)
 
 
+def folds(options):
+    words = [*FEATFW, "run", options.data, "--descriptors", PAPER]
+    five, one = best_usages([*words, "--folds", 5], words, rounds=2)
+    detail = f"{five.seconds:.1f} s; {one.seconds:.1f} s"
+    print_target(
+        "Five folds against one `run`", five.seconds / one.seconds, "×", most=3, detail=detail
+    )
+
+
 def compare(options):
     words = ["compare", "--descriptors", FIVE, "--combinations"]
     in_grid_searches(options, "`compare` over 31 subsets", words, 2, 1)

@@ -65,10 +65,10 @@ def test_a_browser_shows_names_as_text_and_needs_no_network(cli, odd_data, tmp_p
         timeout=120,
         check=True,
     ).stdout
-    sections = {"confusion", "roc", "classes", "mistakes", "files", "reproduce"}
+    sections = {"confusion", "roc", "classes", "reliability", "mistakes", "files", "reproduce"}
     sections |= {"ranking", "trade-off"} if command == "compare" else set()
     assert set(re.findall(r'<section id="([^"]+)"', shown)) == sections
-    assert shown.count("<svg") == (2 if command == "compare" else 1)
+    assert shown.count("<svg") == (3 if command == "compare" else 2)
     legend = shown[shown.index("<figcaption>") : shown.index("</figcaption>")]
     assert all(html.escape(name, quote=False) in legend for name in NAMES)
     assert "&lt;b&gt;\\xe9.jpg" in shown

@@ -121,9 +121,9 @@ class CopyCheck:
             log.info("Found %s of copies, with %s images in all.", count, f"{copies + groups:,}")
         _warn_of_lumps(replace(samples, groups=found.groups))
         for conflict in self.conflicts[:_MOST_NAMED]:
-            log.warning("The labels differ, but %s is %s.", conflict.path, conflict.reason)
+            log.warning("The labels differ for %s, %s.", conflict.path, conflict.reason)
         if (more := len(self.conflicts) - _MOST_NAMED) > 0:
-            log.warning("So do those of %s.", counted(more, "more image"))
+            log.warning("They differ for %s.", counted(more, "more image"))
         return found
 
     def _originals(self, training: Array) -> Array:
