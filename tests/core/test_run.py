@@ -85,7 +85,7 @@ def test_copies_of_training_images_are_left_out_of_the_test(cli, scenes, tmp_pat
     result = cli("run", scenes, *QUICK, "--test", "test", "--json").json
     assert (result["n_train"], result["n_test"]) == (40, 4)
     assert [entry["path"] for entry in result["duplicates"]] == ["test/indoor/copy.jpg"]
-    assert "also a training image" in cli("run", scenes, *QUICK, "--test", scenes).error
+    assert "a copy of a training image" in cli("run", scenes, *QUICK, "--test", scenes).error
 
 
 def test_degradation_leaves_the_clean_result_alone_and_shows_beside_it(cli, scenes):

@@ -1,5 +1,7 @@
 """The memory that all large decodes share, however many threads there are."""
 
+import ctypes
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
@@ -10,6 +12,7 @@ BYTES_PER_PIXEL = 8
 """Pillow keeps an 8-bit pixel in four bytes, and a decoder or a conversion needs as much again."""
 
 _NEGLIGIBLE_BYTES = 8 * 10**6
+_HOARDED_BYTES = 50 * 10**6
 
 _decodes = Budget(800 * 10**6)
 _unreserved: ContextVar[ExitStack | None] = ContextVar("unreserved", default=None)
@@ -28,3 +31,11 @@ def reserve(size: int) -> None:
     if size > _NEGLIGIBLE_BYTES and (stack := _unreserved.get()):
         _unreserved.set(None)
         stack.enter_context(_decodes.hold(size))
+        if size > _HOARDED_BYTES and sys.platform == "linux":
+            stack.callback(_give_back)
+
+
+def _give_back() -> None:
+    """Have glibc return the memory that each thread has freed, and would keep for its own use."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
