@@ -83,7 +83,7 @@ def test_two_outputs_cannot_be_one_file(cli, scenes):
 @pytest.mark.parametrize(
     ("words", "ending"),
     [
-        ("compare --output t.tex", ".csv"),
+        ("compare --output t.xlsx", ".csv"),
         ("compare --report r.csv", ".html"),
         ("run --report r.pdf", ".html"),
         ("predict --output x.xlsx", ".csv"),

@@ -96,7 +96,7 @@ def test_copies_in_a_given_test_part_are_left_out_and_shown(cli):
         "data/test/a/small.jpg": "a near copy of data/train/a/1.jpg",
         "data/test/b/same.jpg": "the same bytes as data/train/b/8.jpg",
     }
-    assert "labels differ for data/test/a/mirror.jpg, a near copy of data/train/b/7" in outcome.err
+    assert "data/train/b/7.jpg (b) and data/test/a/mirror.jpg (a)" in outcome.err
     section = html.unescape(Path("r.html").read_text()).partition('id="files"')[2]
     assert section.count("<img") == 2 * (3 + 1)
     assert cli("run", "data", *CHEAP, "--json", "--copies", "bytes").json["n_test"] == 6

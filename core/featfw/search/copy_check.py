@@ -120,10 +120,12 @@ class CopyCheck:
             count = counted(groups, "group")
             log.info("Found %s of copies, with %s images in all.", count, f"{copies + groups:,}")
         _warn_of_lumps(replace(samples, groups=found.groups))
-        for conflict in self.conflicts[:_MOST_NAMED]:
-            log.warning("The labels differ for %s, %s.", conflict.path, conflict.reason)
+        for row in np.flatnonzero(samples.labels != samples.labels[found.groups])[:_MOST_NAMED]:
+            pair = found.groups[row], row
+            names = (f"{samples.name(r)} ({samples.classes[samples.labels[r]]})" for r in pair)
+            log.warning("These copies have different labels: %s and %s.", *names)
         if (more := len(self.conflicts) - _MOST_NAMED) > 0:
-            log.warning("They differ for %s.", counted(more, "more image"))
+            log.warning("So do %s.", counted(more, "more image"))
         return found
 
     def _originals(self, training: Array) -> Array:
