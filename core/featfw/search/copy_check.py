@@ -131,17 +131,11 @@ class CopyCheck:
     def _originals(self, training: Array) -> Array:
         """Return for each row the training row of its group that is most like it, or else −1."""
         identical, groups, links = self._found
-
-        def first_sharing(values: Array) -> Array:
-            firsts = np.full(len(values), -1)
-            firsts[values[training[::-1]]] = training[::-1]
-            return np.asarray(firsts[values])
-
-        originals = first_sharing(groups)
+        originals = _first_sharing(groups, training)
         ends = np.stack([links, links[:, ::-1]], axis=1).reshape(-1, 2)[::-1]
         ends = ends[np.isin(ends[:, 1], training)]
         originals[ends[:, 0]] = ends[:, 1]  # The best link comes last, and so prevails.
-        same_bytes = first_sharing(identical)
+        same_bytes = _first_sharing(identical, training)
         return np.where(same_bytes >= 0, same_bytes, originals)
 
     def _twins(self, samples: Samples, row: int, original: int) -> Twins:
@@ -153,9 +147,15 @@ class CopyCheck:
 
 def _first_trained(samples: Samples) -> Array:
     """Return for each row the origin of the first training photo in its group, or else −1."""
-    training, firsts = np.flatnonzero(~samples.tested)[::-1], np.full(len(samples), -1)
-    firsts[samples.groups[training]] = samples.origins[training]
-    return np.asarray(firsts[samples.groups])
+    rows = _first_sharing(samples.groups, np.flatnonzero(~samples.tested))
+    return np.where(rows >= 0, samples.origins[rows], -1)
+
+
+def _first_sharing(groups: Array, candidates: Array) -> Array:
+    """Return for each row the first of the candidate rows that is in its group, or else −1."""
+    firsts = np.full(len(groups), -1)
+    firsts[groups[candidates[::-1]]] = candidates[::-1]
+    return np.asarray(firsts[groups])
 
 
 def _check_groups(samples: Samples, least: int) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from featfw.samples.folders.folder import Folder
 from featfw.samples.folders.layout import Layout, Part, class_keys, read_held_out, read_layout
-from featfw.samples.folders.names import class_key, plain_role, tidy
+from featfw.samples.folders.names import class_key, first_spellings, plain_role, tidy
 from featfw.samples.folders.walk import find_images, report_other_media
 from featfw.samples.splits import check_classes
 from featfw.samples.table import LeftOut, Samples
@@ -42,7 +42,7 @@ def read_data_set(
     if train.role is None:
         raise UsageError(f"{train.folder.path} has a part to test on, but no train/. {_LAYOUT}")
 
-    spellings = {class_key(name): tidy(name) for name, _ in reversed(train.classes)}
+    spellings = first_spellings([tidy(name) for name, _ in train.classes])
     keys = sorted(spellings)
     other_media: Counter[str] = Counter()
     rows = [
@@ -66,7 +66,7 @@ def read_data_set(
 def read_test_set(data: str | Path, known: set[str], class_depth: int | None) -> Samples:
     """List the test part of a folder, or else all its classes. `known` has the expected keys."""
     part = _given_test_part(Folder(Path(data).expanduser()), known, class_depth)
-    spellings = {class_key(name): tidy(name) for name, _ in reversed(part.classes)}
+    spellings = first_spellings([tidy(name) for name, _ in part.classes])
     keys = sorted(spellings)
     other_media: Counter[str] = Counter()
     images = _images_by_class(part, keys, part, other_media)

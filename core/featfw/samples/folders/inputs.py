@@ -8,7 +8,7 @@ from pathlib import Path
 
 from featfw.samples.folders.folder import Folder
 from featfw.samples.folders.layout import read_layout
-from featfw.samples.folders.names import class_key, part_name, plain_role, tidy
+from featfw.samples.folders.names import class_key, first_spellings, part_name, plain_role, tidy
 from featfw.samples.folders.walk import Inputs, expand_inputs, listed_inputs
 from featfw.samples.table import NO_LABEL, Samples
 from featfw.support.errors import UsageError
@@ -65,7 +65,7 @@ def split_classes(inputs: Inputs, labels: Iterable[str]) -> list[str]:
             parts = [part for part in read_layout(Folder(root)).parts if part.role]
             found = [tidy(name) for part in parts for name, _ in part.classes]
             names += found if len(parts) > 1 and keys.intersection(map(class_key, found)) else []
-    return sorted({class_key(name): name for name in reversed(names)}.values())
+    return sorted(first_spellings(names).values())
 
 
 def _possible_roots(folder: Path) -> list[Path]:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 Role: TypeAlias = Literal["train", "test", "val", "unlabelled"]
@@ -48,6 +49,11 @@ def tidy(name: str) -> str:
 def class_key(name: str) -> str:
     """Return the form in which `Indoor`, `indoor ` and both Unicode spellings of `café` agree."""
     return tidy(name).casefold()
+
+
+def first_spellings(names: Sequence[str]) -> dict[str, str]:
+    """Map each `class_key` among the names to the first name that has it."""
+    return {class_key(name): name for name in reversed(names)}
 
 
 def part_name(name: str) -> PartName:

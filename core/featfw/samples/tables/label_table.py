@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from featfw.samples.folders.names import Role, class_key, plain_role, tidy
+from featfw.samples.folders.names import Role, class_key, first_spellings, plain_role, tidy
 from featfw.samples.table import NO_LABEL, LeftOut, Samples
 from featfw.samples.tables.locate import Locator
 from featfw.samples.tables.sheet import Heading, Sheet, read_sheet
@@ -73,7 +73,7 @@ def read_label_table(table: str | Path, columns: Columns, *, labelled: bool = Tr
     if labelled:
         rows = _used_parts(sheet, rows)
 
-    spellings = {class_key(row.label): row.label for row in reversed(rows) if row.label}
+    spellings = first_spellings([row.label for row in rows if row.label])
     numbers = {key: number for number, key in enumerate(sorted(spellings))} | {"": NO_LABEL}
     return Samples.of(
         [row.path for row in rows],
