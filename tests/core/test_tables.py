@@ -23,7 +23,7 @@ def pictures(tmp_path, monkeypatch):
 
 def read(text, encoding="utf-8", name="set/labels.csv", **options):
     Path(name).write_bytes(text.encode(encoding))
-    with DataSource(name, **options).opened(0) as samples:
+    with DataSource(name, **options).opened(featfw.Runtime()) as samples:
         return samples
 
 

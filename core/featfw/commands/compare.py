@@ -63,7 +63,7 @@ def compare(
     protocol = Protocol(degradation or Degradation(), folds, repeats)
     files = ResultFiles(report, predictions, output)
     files.check([data, test], registry)
-    with source.opened(runtime.seed) as samples:
+    with source.opened(runtime) as samples:
         results = run_experiment(samples, source, pipelines, protocol, runtime)
         comparison = Comparison(sorted(results, key=lambda r: (-r.cv_accuracy, r.dimensions)))
         files.write(comparison, "compare", choices)

@@ -1,11 +1,14 @@
 """`featfw run`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Unpack
 
 from featfw.commands.result_files import ResultFiles
 from featfw.evaluation.experiments import run_experiment
 from featfw.evaluation.results import Comparison, Protocol, Result
+from featfw.features.describer import Describer
+from featfw.features.rehearsal import compiling_with_help
 from featfw.images.degrade import Degradation
 from featfw.interfaces.plugin import located_files
 from featfw.learning.pipeline import Pipeline
@@ -48,7 +51,10 @@ def run(
     protocol = Protocol(degradation or Degradation(), folds, repeats)
     files = ResultFiles(report, predictions)
     files.check([data, test, *located_files(pipeline.descriptors)], pipeline.registry)
-    with source.opened(runtime.seed) as samples:
+    # On a new machine, the time that it takes to draw the demo is used to compile.
+    describer = Describer(pipeline.descriptors, pipeline.max_side)
+    head_start = compiling_with_help(describer, runtime) if data is None else nullcontext()
+    with head_start, source.opened(runtime) as samples:
         (result,) = run_experiment(samples, source, [pipeline], protocol, runtime)
         files.write(Comparison([result]), "run", pipeline.choices)
     return result

@@ -38,7 +38,7 @@ def train(
     pipeline, runtime = pipeline or Pipeline.choose(), runtime or Runtime()
     protect_inputs([output], [data, *located_files(pipeline.descriptors)], pipeline.registry)
     source = DataSource(data, **reading)
-    with source.opened(runtime.seed, testing=False) as samples:
+    with source.opened(runtime, testing=False) as samples:
         features = Features(samples, pipeline.max_side, runtime)
         model = fit(pipeline, samples, features, source.copies).model
     save_model(model, output)

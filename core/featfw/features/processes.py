@@ -26,13 +26,18 @@ _PROGRAM = (
 
 
 class WorkerProcesses:
-    """Starts workers in the background. Each takes batches from the moment that it is ready."""
+    """Starts workers in the background. Each takes batches from the moment that it is ready.
 
-    def __init__(self, gatherer: Gatherer, count: int, *, cache: bool) -> None:
+    A `rehearsal` is an order that each meets first, and whose result is dropped.
+    """
+
+    def __init__(
+        self, gatherer: Gatherer, count: int, *, cache: bool = False, rehearsal: Order | None = None
+    ) -> None:
         self._idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
         self._workers: list[subprocess.Popen[bytes]] = []
         with suppress(Exception):  # Not every plugin can be pickled, nor every Python started.
-            greeting = pickle.dumps(sys.path) + pickle.dumps((gatherer, cache))
+            greeting = pickle.dumps(sys.path) + pickle.dumps((gatherer, cache, rehearsal))
             for _ in range(0 if getattr(sys, "frozen", False) else count):
                 self._workers.append(worker := _start_worker())
                 arguments = worker, greeting, gatherer.describer.keys
@@ -88,10 +93,12 @@ def serve() -> None:
     """Be a worker: take a gatherer, reply with its keys, and then meet orders until input ends."""
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a plugin prints must not get among the replies.
-    gatherer, cache = pickle.load(sys.stdin.buffer)
+    gatherer, cache, rehearsal = pickle.load(sys.stdin.buffer)
     gatherer.describer.import_libraries()
     store, reply = Store() if cache else None, gatherer.describer.keys
     with serial_blas:
+        if rehearsal:
+            gatherer.gather(rehearsal, None)
         while True:
             pickle.dump(reply, replies)
             replies.flush()

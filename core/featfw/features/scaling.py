@@ -11,7 +11,7 @@ from featfw.features.describer import Describer
 from featfw.support.runtime import Runtime
 
 _WATCH_SECONDS = 0.5
-_START_SECONDS = 1.0  # A worker process takes about this long to load Numba and the kernels.
+_START_SECONDS = 0.7  # A worker process takes about this long to load Numba and the kernels.
 _MOST_PROCESSES = 16  # Each takes about 150 MB.
 
 

@@ -24,6 +24,7 @@ from featfw.features.describe import fetch_weights
 from featfw.features.describer import Describer
 from featfw.features.gather import Gathered, Gatherer, Order
 from featfw.features.processes import WorkerProcesses
+from featfw.features.rehearsal import compiling_with_help
 from featfw.features.scaling import IdleWatch
 from featfw.features.signatures import FileStates, file_states
 from featfw.features.store import Store
@@ -148,7 +149,7 @@ class _Stream:
         """
         tasks = self._tasks()
         for task in tasks:
-            with serial_blas:
+            with serial_blas, compiling_with_help(self._describer, self._runtime):
                 result = self._finish(task)
             yield result
             if task.rows and (upcoming := next(tasks, None)):

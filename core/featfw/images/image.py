@@ -46,12 +46,11 @@ class Image:
         Every caller gets the remarks that the function made.
         """
         key = function, *arguments
-        if key not in self._views:
-            value, remarks = with_remarks(function, self, *arguments)
-            if isinstance(value, np.ndarray):
-                value.flags.writeable = False
-            self._views[key] = value, remarks
-        value, remarks = self._views[key]
+        if (known := self._views.get(key)) is None:
+            known = self._views[key] = with_remarks(function, self, *arguments)
+            if isinstance(known[0], np.ndarray):
+                known[0].setflags(write=False)
+        value, remarks = known
         for text in remarks:
             self.remark(text)
         return cast(View, value)

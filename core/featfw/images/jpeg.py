@@ -13,6 +13,7 @@ import re
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -76,7 +77,7 @@ def upright_size(head: bytes) -> Size:
     """Return the size that a viewer shows, from the start of a file."""
     if not (frame := _read_frame(head)):
         raise ValueError(_DAMAGED)
-    return turned(frame.size, upright_turn(JpegImageFile(io.BytesIO(frame.header))))
+    return turned(frame.size, _parsed(frame.header)[1])
 
 
 def load(content: bytes, max_side: int) -> Loaded:
@@ -84,10 +85,7 @@ def load(content: bytes, max_side: int) -> Loaded:
     if not (frame := _read_frame(content)):
         raise ValueError(_DAMAGED)
     check_size(frame.size, len(content) * _MOST_PIXELS_PER_BYTE)
-    try:
-        header = JpegImageFile(io.BytesIO(frame.header))
-    except SyntaxError as error:
-        raise ValueError(_DAMAGED) from error
+    header, turn = _parsed(frame.header)
     (width, height), size = frame.size, reduced_size(frame.size, max_side)
     scale = 1
     if size != frame.size and frame.marker not in _LOSSLESS_FRAMES:
@@ -97,8 +95,18 @@ def load(content: bytes, max_side: int) -> Loaded:
     held = 0 if frame.single_scan else 2 * frame.components
     reserve(width * height * held + width * height * BYTES_PER_PIXEL // scale**2)
     picture = _decode_complete(_up_to_hole(content, frame, header), frame, header.mode, scale)
-    picture.info = header.info
-    return Loaded(picture, size, upright_turn(header), (0, 0, width / scale, height / scale))
+    picture.info = header.info.copy()
+    return Loaded(picture, size, turn, (0, 0, width / scale, height / scale))
+
+
+@lru_cache(maxsize=1)
+def _parsed(header: bytes) -> tuple[JpegImageFile, Pillow.Transpose | None]:
+    """Return Pillow's reading of a header, and its turn. A set of small files often shares one."""
+    try:
+        picture = JpegImageFile(io.BytesIO(header))
+    except SyntaxError as error:
+        raise ValueError(_DAMAGED) from error
+    return picture, upright_turn(picture)
 
 
 def _segments(content: bytes) -> Iterator[tuple[int, int, int]]:

@@ -17,7 +17,9 @@ def resample(planes: Array, width: int, height: int) -> Array:
     if planes.shape[1:] == (2 * height, 2 * width):
         _halve(planes, resized)
     else:
-        _resample(planes, *_taps(planes.shape[1], height), *_taps(planes.shape[2], width), resized)
+        down, across = _taps(planes.shape[1], height), _taps(planes.shape[2], width)
+        line, sums = np.empty(planes.shape[2], np.float32), np.empty(width, np.float32)
+        _resample(planes, *down, *across, line, sums, resized)
     resized.flags.writeable = False
     return resized
 
@@ -59,10 +61,11 @@ def _resample(
     row_weights: Array,
     columns: Array,
     column_weights: Array,
+    line: Array,
+    sums: Array,
     resized: Array,
 ) -> None:
-    line = np.empty(planes.shape[2], np.float32)
-    sums = np.empty(resized.shape[2], np.float32)
+    """Make each row by mixing the source's rows into `line`, and then its columns into `sums`."""
     for channel in range(resized.shape[0]):
         for y in range(resized.shape[1]):
             for x in range(len(line)):

@@ -1,10 +1,13 @@
 """Synthetic rooms and landscapes, drawn from a seed, for trying featfw without any photos."""
 
-from collections.abc import Iterator
+import operator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
+
+from featfw.support.threads import ordered_map
 
 IMAGES_PER_CLASS = 150
 _WIDTH, _HEIGHT = 192, 144
@@ -71,30 +74,48 @@ class _Painter:
         crown = [(x - size, y - size), (x + size, y - size), (x, y - 4 * size)]
         self.polygon(crown, self.color((50, 105, 50)))
 
-    def photograph(self) -> Image.Image:
-        """Return part of the picture, tilted, softened, and under another light."""
+    def photograph(self) -> Callable[[], Image.Image]:
+        """Choose a part of the picture, a tilt, a softness and a light. The result applies them."""
         zoom = self.between(0.4, 0.85)
         left, top = self.between(0.07, 0.93 - zoom, 2)
         box = left * _WIDTH, top * _HEIGHT, (left + zoom) * _WIDTH, (top + zoom) * _HEIGHT
-        tilted = self.picture.rotate(self.between(-5, 5), Image.Resampling.BILINEAR)
-        soft = tilted.resize(tilted.size, box=box).filter(ImageFilter.BoxBlur(self.between(0, 1)))
+        tilt, softness = self.between(-5, 5), self.between(0, 1)
         light = self.between(0.6, 1.1) * self.between(0.9, 1.1, 3)
-        grain = self.random.normal(0, self.between(1, 6), (_HEIGHT, _WIDTH, 1))
-        return Image.fromarray((np.asarray(soft) * light + grain).clip(0, 255).astype(np.uint8))
+        grain = self.random.normal(0, self.between(1, 6), (_HEIGHT, _WIDTH))
+
+        def develop() -> Image.Image:
+            tilted = self.picture.rotate(tilt, Image.Resampling.BILINEAR)
+            soft = tilted.resize(tilted.size, box=box).filter(ImageFilter.BoxBlur(softness))
+            lit = (np.asarray(band) * gain for band, gain in zip(soft.split(), light, strict=True))
+            bands = ((band + grain).clip(0, 255).astype(np.uint8) for band in lit)
+            return Image.merge("RGB", list(map(Image.fromarray, bands)))
+
+        return develop
 
 
-def draw_scenes(seed: int, images_per_class: int) -> Iterator[tuple[str, Image.Image]]:
+def draw_scenes(
+    seed: int, images_per_class: int, jobs: int = 1
+) -> Iterator[tuple[str, Image.Image]]:
     """Yield the rooms and then the landscapes, each with the name of its class."""
     random = np.random.default_rng(seed)
-    for name, scene in (("indoor", _Painter.room), ("outdoor", _Painter.landscape)):
-        for _ in range(images_per_class):
-            painter = _Painter(random)
-            scene(painter)
-            yield name, painter.photograph()
+    names = ["indoor"] * images_per_class + ["outdoor"] * images_per_class
+
+    def paint(name: str) -> Callable[[], Image.Image]:
+        painter = _Painter(random)
+        if name == "indoor":
+            painter.room()
+        else:
+            painter.landscape()
+        return painter.photograph()
+
+    # Every random choice is made on this thread, so the pictures do not depend on `jobs`.
+    return zip(names, ordered_map(operator.call, map(paint, names), jobs), strict=True)
 
 
-def draw_demo(folder: Path, seed: int, images_per_class: int = IMAGES_PER_CLASS) -> None:
+def draw_demo(
+    folder: Path, seed: int, images_per_class: int = IMAGES_PER_CLASS, jobs: int = 1
+) -> None:
     """Write `indoor/` and `outdoor/` into `folder`."""
-    for number, (name, picture) in enumerate(draw_scenes(seed, images_per_class)):
+    for number, (name, picture) in enumerate(draw_scenes(seed, images_per_class, jobs)):
         (folder / name).mkdir(parents=True, exist_ok=True)
         picture.save(folder / name / f"{number:03}.jpg", quality=90)

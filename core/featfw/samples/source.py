@@ -16,6 +16,7 @@ from featfw.samples.tables.sheet import is_table
 from featfw.support.defaults import DEFAULT_COPIES
 from featfw.support.errors import UsageError, suggest
 from featfw.support.leftovers import scratch_folder
+from featfw.support.runtime import Runtime
 
 
 class ReadingOptions(TypedDict, total=False):
@@ -75,7 +76,7 @@ class DataSource:
         }
 
     @contextmanager
-    def opened(self, seed: int, *, testing: bool = True) -> Iterator[Samples]:
+    def opened(self, runtime: Runtime, *, testing: bool = True) -> Iterator[Samples]:
         """List the samples. The demo is drawn into a folder that lasts as long as the block."""
         if self.data is not None:
             yield self._read(self.data, testing)
@@ -85,7 +86,7 @@ class DataSource:
         from featfw.samples.demo import draw_demo
 
         with scratch_folder() as folder:
-            draw_demo(folder, seed)
+            draw_demo(folder, runtime.seed, jobs=runtime.threads)
             yield read_data_set(folder)
 
     def read_to_test(self, path: str | Path, known: Sequence[object]) -> Samples:

@@ -12,12 +12,14 @@ import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from enum import Enum
+from functools import cache
 from types import CodeType, ModuleType
 from typing import Any
 
 import numba
 import numpy as np
-from numba.core import caching, compiler, serialize
+from numba.core import caching, compiler, entrypoints, registry, serialize
+from numba.core.runtime import rtsys
 
 from featfw.support.kernel_files import kernel_files, kernel_folders
 
@@ -25,6 +27,18 @@ _MOST_FILES = 1000
 _CHECKSUM_BYTES = 32
 # What these packages hold is decided by their versions, which are part of every digest.
 _VERSIONED = sys.stdlib_module_names | {"numpy", "numba"}
+
+
+@cache
+def start_numba() -> None:
+    """Set up what machine code from the disk links to.
+
+    Numba's own cache also loads all that it needs to compile, which takes five times as long.
+    """
+    import numba.cpython.hashing  # noqa: F401 (it adds the symbols that hashing a text needs)
+
+    rtsys.initialize(registry.cpu_target.target_context)
+    entrypoints.init_all()
 
 
 class KernelCache(caching.NullCache):  # type: ignore[misc]
@@ -35,7 +49,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         self.first_used_with: object = None
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        start_numba()
         if not (name := self._file_name(signature, context)):
             return None
         for folder in kernel_folders():

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import compiler_lock, event, registry
+from numba.core import event
 
 from featfw.support.interrupts import keeping_interrupts
 from featfw.support.kernel_cache import KernelCache
@@ -20,22 +20,26 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 log = logging.getLogger("featfw")
 
 _checking_bounds = ContextVar("checking_bounds", default=False)
+_before_compiling: ContextVar[Callable[[], None] | None] = ContextVar("compiling", default=None)
 
 
 def kernel(
-    *, fastmath: bool = False, inline: bool = False, brief: bool = False
+    *, fastmath: bool = False, inline: bool = False, brief: bool = False, stage: bool = False
 ) -> Callable[[Function], Function]:
     """Compile a function with Numba: cached on disk, and without the interpreter lock.
 
     `fastmath` lets the compiler reorder and fuse floating-point arithmetic, which sums need in
     order to vectorise. `inline` is for small helpers that only other kernels call. A `brief`
     kernel, of under 20 µs an image, keeps the lock: handing it to another thread takes longer.
+    A `stage` is a long part of one other kernel. Its code is pasted into that kernel, and takes its
+    options, since a kernel that is called is compiled once by itself and again within its caller.
     """
     options = {
         "nogil": not brief,
         "error_model": "numpy",
         "fastmath": fastmath,
         "forceinline": inline,
+        "inline": "always" if stage else "never",
         "no_cfunc_wrapper": True,
     }
 
@@ -47,13 +51,6 @@ def kernel(
     return decorate
 
 
-@cache
-def start_numba() -> None:
-    """Import now what Numba would import on a kernel's first call, perhaps beside other threads."""
-    with compiler_lock.global_compiler_lock:
-        registry.cpu_target.target_context.refresh()
-
-
 @contextmanager
 def bounds_checks() -> Iterator[None]:
     """Within the block, this thread's kernels raise `IndexError` where they would stray."""
@@ -62,6 +59,16 @@ def bounds_checks() -> Iterator[None]:
         yield
     finally:
         _checking_bounds.reset(token)
+
+
+@contextmanager
+def on_compilation(callback: Callable[[], None]) -> Iterator[None]:
+    """Within the block, call back whenever this thread starts to compile."""
+    token = _before_compiling.set(callback)
+    try:
+        yield
+    finally:
+        _before_compiling.reset(token)
 
 
 class _Kernel:
@@ -110,6 +117,8 @@ class _Compilations(event.Listener):  # type: ignore[misc]
 
     def on_start(self, _: object) -> None:
         _announce_compilation()
+        if callback := _before_compiling.get():
+            callback()
 
     def on_end(self, _: object) -> None:
         pass

@@ -6,7 +6,7 @@
 3. Take each channel's orthonormal DCT, round it, and read it in JPEG's zigzag order.
 4. Code the first coefficient (DC) in 6 bits and each later one (AC) in 5.
 
-Steps 1 and 2 are one pass over the pixels in 32-bit integers, and step 3 computes only the
+Steps 1 and 2 are one pass over the pixels in 32-bit numbers, and step 3 computes only the
 coefficients that are kept.
 """
 
@@ -101,8 +101,10 @@ class ColorLayout(Descriptor):
         return [f"{channel}{index}" for channel, count in channels for index in range(count)]
 
     def describe(self, image: Image) -> Array:
+        planes, means = at_least(image, GRID).planes, np.empty((3, GRID, GRID), np.int64)
+        _block_means(planes, np.zeros((3, planes.shape[2]), np.uint32), means)
         values = np.empty(self.y + 2 * self.c, np.int64)
-        _encode(_block_means(at_least(image, GRID).planes), self.y, self.c, values)
+        _encode(means, self.y, self.c, values)
         return values
 
     def draw(self, figure: "Figure", image: Image, values: Array) -> None:
@@ -120,30 +122,35 @@ def _decoded(codes: Array, is_luma: bool) -> Array:
     return np.asarray(_DCT.T @ coefficients @ _DCT)
 
 
-@kernel()
-def _block_means(planes: Array) -> Array:
-    """Return the thumbnail, 3 × GRID × GRID. Pixel x lies in block GRID · x // width."""
+@kernel(fastmath=True)
+def _block_means(planes: Array, sums: Array, means: Array) -> None:
+    """Fill the thumbnail, 3 × GRID × GRID. Pixel x lies in block GRID · x // width.
+
+    `sums`, which starts at zero, takes the sum of each column within one row of blocks.
+    """
     _, height, width = planes.shape
-    means = np.empty((3, GRID, GRID), np.int64)
-    u = np.uint32
+    luma, cb, cr = sums[0], sums[1], sums[2]
+    f, u = np.float32, np.uint32
     for row in range(GRID):
         top, bottom = -(-row * height // GRID), -(-(row + 1) * height // GRID)
-        luma, cb, cr = np.zeros(width, u), np.zeros(width, u), np.zeros(width, u)
         for y in range(top, bottom):
             red, green, blue = planes[0, y], planes[1, y], planes[2, y]
             for x in range(width):
-                level = 299 * red[x] + 587 * green[x] + 114 * blue[x]
-                luma[x] += u(_Y_GAIN * level + _Y_OFFSET) // u(_Y_DIVISOR)
-                cb[x] += u(_CB_GAIN * (1000 * blue[x] - level) + _CB_OFFSET) // u(_CB_DIVISOR)
-                cr[x] += u(_CR_GAIN * (1000 * red[x] - level) + _CR_OFFSET) // u(_CR_DIVISOR)
+                # These are exact in float32, which keeps the compiler from using 64-bit lanes.
+                r, g, b = f(red[x]), f(green[x]), f(blue[x])
+                level = f(299) * r + f(587) * g + f(114) * b
+                bluer, redder = np.int32(f(1000) * b - level), np.int32(f(1000) * r - level)
+                luma[x] += u(_Y_GAIN * np.int32(level) + _Y_OFFSET) // u(_Y_DIVISOR)
+                cb[x] += u(_CB_GAIN * bluer + _CB_OFFSET) // u(_CB_DIVISOR)
+                cr[x] += u(_CR_GAIN * redder + _CR_OFFSET) // u(_CR_DIVISOR)
         for column in range(GRID):
             left, right = -(-column * width // GRID), -(-(column + 1) * width // GRID)
-            for channel, sums in enumerate((luma, cb, cr)):
-                total = 0
-                for x in range(left, right):
-                    total += sums[x]
+            for channel in range(3):
+                total, block = 0, sums[channel, left:right]
+                for x in range(len(block)):
+                    total += block[x]
+                    block[x] = 0
                 means[channel, row, column] = total // ((bottom - top) * (right - left))
-    return means
 
 
 @kernel(brief=True)

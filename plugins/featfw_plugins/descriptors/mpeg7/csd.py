@@ -51,7 +51,7 @@ _PIECE_STARTS = np.array([0, 1e-12, 0.037, 0.08, 0.195, 0.32, 1])
 _PIECE_LEVELS = np.array([1, 25, 20, 35, 35, 140])
 
 # A tile of windows has one row for each bit of a word, and a width that bounds the scratch memory.
-_TILE_ROWS, _TILE_COLUMNS = 64, 256
+_TILE_ROWS, _TILE_COLUMNS = 64, 128
 
 
 class ColorStructure(Descriptor):
@@ -76,7 +76,11 @@ class ColorStructure(Descriptor):
 
     def describe(self, image: Image) -> Array:
         samples = at_least(_subsample(image), WINDOW)
-        counts = _count(samples.view(hue_terms), samples.height, samples.width)
+        colors, counts = (
+            np.empty((samples.height, samples.width), np.uint8),
+            np.zeros(256, np.int64),
+        )
+        _count(samples.view(hue_terms), colors, counts, *_scratch())
         windows = (samples.height - WINDOW + 1) * (samples.width - WINDOW + 1)
         values = np.zeros(self.bins, np.int64)
         _encode(counts, windows, _merged_bins(self.bins), values)
@@ -110,17 +114,23 @@ def _subsample(image: Image) -> Image:
     return Image(image.pixels[: height * step : step, : width * step : step])
 
 
-@kernel()
-def _count(terms: Array, height: int, width: int) -> Array:
-    """Do steps 2 and 3 in one call, so that the interpreter lock changes hands only once."""
-    colors, counts = np.empty((height, width), np.uint8), np.zeros(256, np.int64)
-    _quantise(terms, colors.reshape(-1))
-    _count_windows(colors, counts)
-    return counts
+def _scratch() -> tuple[Array, Array, Array]:
+    """Return the arrays that `_quantise` and `_count_windows` work in."""
+    words = np.zeros((256, _TILE_COLUMNS + WINDOW), np.uint64)
+    return np.empty((3, CHUNK), np.int16), words, np.zeros(256, bool)
 
 
 @kernel(fastmath=True)
-def _quantise(terms: Array, colors: Array) -> None:
+def _count(
+    terms: Array, colors: Array, counts: Array, lines: Array, words: Array, present: Array
+) -> None:
+    """Do steps 2 and 3 in one call, so that the interpreter lock changes hands only once."""
+    _quantise(terms, colors.reshape(-1), lines)
+    _count_windows(colors, counts, words, present)
+
+
+@kernel(fastmath=True, stage=True)
+def _quantise(terms: Array, colors: Array, lines: Array) -> None:
     """Give each pixel its colour of 256, in three loops so that each vectorises at its own width.
 
     Every pixel first gets the finest levels, 16 of hue and 32 of Sum. A subspace with fewer levels
@@ -128,7 +138,7 @@ def _quantise(terms: Array, colors: Array) -> None:
     """
     short: Any = np.int16
     f = np.float32
-    bounds, levels, degrees = np.empty(CHUNK, short), np.empty(CHUNK, short), np.empty(CHUNK, short)
+    bounds, levels, degrees = lines[0], lines[1], lines[2]
     for start in range(0, len(colors), CHUNK):
         out = colors[start : start + CHUNK]
         largest, spreads, numerators = terms[0, start:], terms[1, start:], terms[2, start:]
@@ -161,15 +171,14 @@ def _quantise(terms: Array, colors: Array) -> None:
             out[i] = np.uint8(first + hue * 4 + (level >> 3)) if d >= _MUTED else dull
 
 
-@kernel()
-def _count_windows(colors: Array, counts: Array) -> None:
+@kernel(stage=True)
+def _count_windows(colors: Array, counts: Array, words: Array, present: Array) -> None:
     """Count for each colour the windows that hold it, a tile of windows at a time.
 
     In a tile, bit y of `words[color, x]` says that column x has the colour within the 8 rows from
     y. The OR of 8 neighbouring words then has one bit for each window that holds the colour.
     """
     rows, columns = colors.shape[0] - WINDOW + 1, colors.shape[1] - WINDOW + 1
-    words = np.zeros((256, min(columns, _TILE_COLUMNS) + WINDOW), np.uint64)
     for top in range(0, rows, _TILE_ROWS):
         height = min(_TILE_ROWS, rows - top)
         for left in range(0, columns, _TILE_COLUMNS):
@@ -179,12 +188,12 @@ def _count_windows(colors: Array, counts: Array) -> None:
                 windows = np.uint64(((1 << (last - first + 1)) - 1) << first)
                 line = colors[top + y, left : left + width + WINDOW - 1]
                 for x in range(len(line)):
-                    words[line[x], x] |= windows
+                    color = line[x]
+                    words[color, x] |= windows
+                    present[color] = True
             for color in range(256):
-                row, anywhere, total = words[color], np.uint64(0), np.uint64(0)
-                for x in range(len(row)):
-                    anywhere |= row[x]
-                if anywhere:
+                if present[color]:
+                    row, total, present[color] = words[color], np.uint64(0), False
                     for x in range(width):
                         near = row[x] | row[x + 1] | row[x + 2] | row[x + 3]
                         total += count_bits(
@@ -212,7 +221,7 @@ def _merged_bins(bins: int) -> Array:
 @kernel(brief=True)
 def _encode(counts: Array, windows: int, merged_bins: Array, values: Array) -> None:
     """Merge the counts into `values`, which start at zero, and replace each with its code."""
-    for color in range(256):
+    for color in range(len(counts)):
         values[merged_bins[color]] += counts[color]
     for i in range(len(values)):
         share = min(values[i], windows) / windows

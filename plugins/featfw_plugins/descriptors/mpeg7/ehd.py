@@ -55,24 +55,26 @@ class EdgeHistogram(Descriptor):
             enlarged = (n * _LEAST_SIDE // min(sides) for n in sides)
             image = image.resized(*(min(n, max(*sides, _MOST_ENLARGED)) for n in enlarged))
         half = max(1, math.isqrt(image.width * image.height // _BLOCKS) // 2)
-        return _encode(_count_edges(image.planes, half))
+        counts = np.zeros((16, len(EDGES) + 1), np.int64)
+        quadrants = np.empty((4, image.width // (2 * half)))
+        _count_edges(image.planes, half, np.empty(image.width, np.uint32), quadrants, counts)
+        values = np.zeros(16 * len(EDGES), np.int64)
+        _encode(counts, values)
+        return values
 
     def draw(self, figure: "Figure", image: Image, values: Array) -> None:
         draw_edges(figure, image, edge_shares(values[None])[0])
 
 
 @kernel()
-def _count_edges(planes: Array, half: int) -> Array:
+def _count_edges(planes: Array, half: int, columns: Array, sums: Array, counts: Array) -> None:
     """Count in each sub-image the blocks with each kind of edge, and last those with none.
 
-    `half` is the side of a quadrant, in pixels.
+    `half` is the side of a quadrant, in pixels. `columns` and `sums` take the sums of the columns
+    and of the quadrants in one row of blocks.
     """
     _, height, width = planes.shape
     side, across = 2 * half, width // (2 * half)
-    counts = np.zeros((16, len(EDGES) + 1), np.int64)
-    columns = np.empty(width, np.uint32)
-    sums = np.empty((4, across))
-    kinds = np.empty(across, np.int64)
     for top in range(0, height - side + 1, side):
         for lower in range(2):
             for x in range(width):
@@ -86,7 +88,10 @@ def _count_edges(planes: Array, half: int) -> Array:
                 for x in range(half):
                     total += columns[np.uint64(quadrant * half + x)]
                 sums[2 * lower + (quadrant & 1), quadrant >> 1] = total
+        band, column = 4 * (4 * top // height), 0
         for block in range(across):
+            while 4 * block * side >= (column + 1) * width:
+                column += 1
             p, q, r, s = sums[0, block], sums[1, block], sums[2, block], sums[3, block]
             best, kind = abs(p + r - q - s), 0
             strength = abs(p + q - r - s)
@@ -97,17 +102,13 @@ def _count_edges(planes: Array, half: int) -> Array:
             best, kind = (strength, 3) if strength > best else (best, kind)
             strength = 2 * abs(p - q - r + s)
             best, kind = (strength, 4) if strength > best else (best, kind)
-            kinds[block] = kind if best >= _THRESHOLD * half * half else len(EDGES)
-        band = 4 * (4 * top // height)
-        for block in range(across):
-            counts[band + 4 * block * side // width, kinds[block]] += 1
-    return counts
+            kind = kind if best >= _THRESHOLD * half * half else len(EDGES)
+            counts[band + column, kind] += 1
 
 
 @kernel(brief=True)
-def _encode(counts: Array) -> Array:
+def _encode(counts: Array, values: Array) -> None:
     """Code each share by counting the midpoints between levels that lie below it."""
-    values = np.zeros(16 * len(EDGES), np.int64)
     for region in range(16):
         blocks = 0
         for kind in range(len(EDGES) + 1):
@@ -116,4 +117,3 @@ def _encode(counts: Array) -> Array:
             share = counts[region, kind] / max(blocks, 1)
             for level in range(_MIDPOINTS.shape[1]):
                 values[len(EDGES) * region + kind] += share > _MIDPOINTS[kind, level]
-    return values

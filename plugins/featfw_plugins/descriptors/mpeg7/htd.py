@@ -68,8 +68,11 @@ class HomogeneousTexture(Descriptor):
             grey = at_least(Image(image.pixels[:SIDE, :SIDE]), SIDE).grey
         else:
             grey = image.resized_grey(SIDE, SIDE)
-        power = _polar_power(grey, _CELLS, _OFFSETS)
-        return _encode(grey, power, _RADIAL, _ANGULAR)
+        power, corners = np.empty((ANGLES, RADII), np.float32), np.empty(8 * RADII, np.float32)
+        _polar_power(grey, _CELLS, _OFFSETS, corners, power)
+        values = np.empty(len(_LOWS))
+        _encode(grey.ravel(), power, _RADIAL, _ANGULAR, np.empty((2, ANGLES)), values)
+        return values
 
     def draw(self, figure: "Figure", image: Image, values: Array) -> None:
         draw_wedges(figure, values[2 : 2 + SCALES * DIRECTIONS].reshape(SCALES, DIRECTIONS))
@@ -86,7 +89,7 @@ def _polar_grid() -> tuple[Array, Array]:
     down, across = radius * abs(np.cos(angle)), radius * np.copysign(np.sin(angle), np.cos(angle))
     top, left = np.floor(down).astype(int), np.floor(across).astype(int)
     cells = np.stack([cell_of(top, left), cell_of(top, left + 1)], axis=-1)
-    return cells, np.stack([down - top, across - left], axis=-1).astype(np.float32)
+    return cells, np.stack([down - top, across - left], axis=1).astype(np.float32)
 
 
 def _filter_weights() -> tuple[Array, Array]:
@@ -110,51 +113,59 @@ _RADIAL, _ANGULAR = _filter_weights()
 
 
 @kernel(fastmath=True)
-def _polar_power(grey: Array, cells: Array, offsets: Array) -> Array:
-    """Return the power, ANGLES × RADII, interpolating the complex spectrum bilinearly."""
-    spectrum = padded_dft(grey)
-    power = np.empty((ANGLES, RADII), np.float32)
-    one = np.uint32(1)
+def _polar_power(grey: Array, cells: Array, offsets: Array, corners: Array, power: Array) -> None:
+    """Fill the power, ANGLES × RADII, interpolating the complex spectrum bilinearly.
+
+    The values around each sample of one angle are first copied side by side into `corners`, so
+    that the arithmetic vectorises. They go in pairs of an upper and a lower value: the real parts
+    to the left, the imaginary ones, and then both to the right.
+    """
+    spectrum, right = padded_dft(grey), 4 * RADII
     for angle in range(ANGLES):
         for radius in range(RADII):
-            down, across = offsets[angle, radius, 0], offsets[angle, radius, 1]
+            for pair in range(4):
+                cell = np.uint64(cells[angle, radius, pair // 2] + IMAGINARY * (pair % 2))
+                upper, lower = spectrum[cell], spectrum[cell + np.uint64(1)]
+                at = 2 * (pair * RADII + radius)
+                corners[at], corners[at + 1] = upper, lower
+        for radius in range(RADII):
+            down, across = offsets[angle, 0, radius], offsets[angle, 1, radius]
             total = np.float32(0)
-            for part in (np.uint32(0), np.uint32(IMAGINARY)):
-                left, right = cells[angle, radius, 0] + part, cells[angle, radius, 1] + part
-                upper = spectrum[left] + across * (spectrum[right] - spectrum[left])
-                lower = spectrum[left + one] + across * (
-                    spectrum[right + one] - spectrum[left + one]
-                )
+            for part in range(2):
+                at = 2 * (part * RADII + radius)
+                upper = corners[at] + across * (corners[at + right] - corners[at])
+                lower = corners[at + 1] + across * (corners[at + right + 1] - corners[at + 1])
                 value = upper + down * (lower - upper)
                 total += value * value
             power[angle, radius] = total * np.float32(radius * radius / 16)
-    return power
 
 
 @kernel(fastmath=True, brief=True)
-def _encode(grey: Array, power: Array, radial: Array, angular: Array) -> Array:
-    """Return the descriptor's values, by steps 3 to 5."""
+def _encode(
+    grey: Array, power: Array, radial: Array, angular: Array, sums: Array, measures: Array
+) -> None:
+    """Fill in the `measures` by steps 3 and 4, and replace each with its code.
+
+    `sums` takes the sums over the radii of the weighted power, and of its square.
+    """
     total = squares = 0
-    for y in range(SIDE):
-        for x in range(SIDE):
-            total += grey[y, x]
-            squares += grey[y, x] * grey[y, x]
-    measures = np.empty(len(_LOWS))
+    for i in range(len(grey)):
+        total += grey[i]
+        squares += grey[i] * grey[i]
     measures[0] = total / SIDE**2
     measures[1] = math.sqrt(squares * SIDE**2 - total * total) / SIDE**2
 
-    sums = np.empty((2, ANGLES))  # These sum the weighted power, and its square, over the radii.
-    for scale in range(SCALES):
-        for angle in range(ANGLES):
+    for scale in range(len(radial)):
+        for angle in range(len(power)):
             first = second = np.float32(0)
             for radius in range(power.shape[1]):
                 weighted = power[angle, radius] * radial[scale, radius]
                 first += weighted
                 second += weighted * weighted
             sums[0, angle], sums[1, angle] = first, second
-        for turn in range(DIRECTIONS):
+        for turn in range(len(angular)):
             mean = mean_square = 0.0
-            for angle in range(ANGLES):
+            for angle in range(len(power)):
                 weight = angular[turn, angle]
                 mean += weight * sums[0, angle] / power.size
                 mean_square += weight * weight * sums[1, angle] / power.size
@@ -163,8 +174,6 @@ def _encode(grey: Array, power: Array, radial: Array, angular: Array) -> Array:
             deviation = math.sqrt(max(mean_square - mean * mean, 0))
             measures[channel + SCALES * DIRECTIONS] = math.log1p(deviation)
 
-    values = np.empty(len(measures), np.int64)
-    for i in range(len(values)):
+    for i in range(len(measures)):
         code = 255 * (measures[i] - _LOWS[i]) / (_HIGHS[i] - _LOWS[i])
-        values[i] = min(max(int(code + _ROUNDING_SLACK), 0), 255)
-    return values
+        measures[i] = min(max(int(code + _ROUNDING_SLACK), 0), 255)

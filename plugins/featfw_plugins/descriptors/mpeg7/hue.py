@@ -17,14 +17,15 @@ CHUNK = 2048
 
 def hue_terms(image: Image) -> Array:
     """Return three rows of int16: each pixel's largest channel, spread and numerator."""
-    return _hue_terms(image.planes.reshape(3, -1))
+    terms = np.empty((3, image.height * image.width), np.int16)
+    _hue_terms(image.planes.reshape(3, -1), terms)
+    return terms
 
 
 @kernel(brief=True)
-def _hue_terms(planes: Array) -> Array:
+def _hue_terms(planes: Array, terms: Array) -> None:
     """The casts keep every step in 16 bits, where twice as many pixels fit in a register."""
     short: Any = np.int16
-    terms = np.empty(planes.shape, np.int16)
     red, green, blue = planes[0], planes[1], planes[2]
     largest, spreads, numerators = terms[0], terms[1], terms[2]
     for i in range(len(red)):
@@ -33,4 +34,3 @@ def _hue_terms(planes: Array) -> Array:
         d = short(top - min(r, g, b))
         n = short(g - b) if r == top else short(2 * d + b - r) if g == top else short(4 * d + r - g)
         largest[i], spreads[i], numerators[i] = top, d, short(n + 6 * d) if n < 0 else n
-    return terms

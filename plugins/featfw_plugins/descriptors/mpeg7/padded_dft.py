@@ -57,30 +57,38 @@ def cell_of(down: Array, across: Array) -> Array:
     return np.asarray(_row_of(across) * 2 * _PITCH + down, np.uint32)
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=True, stage=True)
 def padded_dft(grey: Array) -> Array:
     """Return the unnormalised forward DFT, with pixel (64, 64) at the origin, for `cell_of`."""
-    rows = np.zeros((SIDE, 2, SIDE + _SLACK), np.float32)
+    # Unlike NumPy's arrays, a kernel's own start on a whole vector register, which saves a fifth.
+    rows = np.empty((SIDE, 2, SIDE + _SLACK), np.float32)
+    vertical = np.empty((2 * SIDE, 2, SIDE + _SLACK), np.float32)
+    columns = np.empty((SIDE, 2, _PITCH), np.float32)
+    spectrum = np.empty((PADDED, 2, _PITCH), np.float32)
     for y in range(SIDE):
         for x in range(SIDE):
-            rows[y, 0, x] = grey[y, x]
-    # Transform down the columns, for remainders 0 and 1 only.
-    vertical = np.empty((2 * SIDE, 2, SIDE + _SLACK), np.float32)
-    _transform(rows, vertical)
-    # Transpose, 16 frequencies at a time to stay in cache, and transform the other way.
-    columns = np.empty((SIDE, 2, _PITCH), np.float32)
+            rows[y, 0, x], rows[y, 1, x] = grey[y, x], 0
+    # The first turn transforms down the columns, for remainders 0 and 1 only, and the second
+    # across. As a loop, they share one copy of the machine code.
+    for turn in range(2):
+        _transform(columns if turn else rows, spectrum if turn else vertical)
+        if not turn:
+            _transpose(vertical, columns)
+    return spectrum.reshape(-1)
+
+
+@kernel(fastmath=True, stage=True)
+def _transpose(vertical: Array, columns: Array) -> None:
+    """Put the frequencies in order along each row of `columns`, 16 at a time to stay in cache."""
     for start in range(0, HALF, 16):
         for x in range(SIDE):
             for down in range(start, start + 16):
                 at = np.uint64(down)
                 columns[x, 0, at] = vertical[_SOURCE_ROWS[at], 0, x]
                 columns[x, 1, at] = vertical[_SOURCE_ROWS[at], 1, x] * _SIGNS[at]
-    spectrum = np.empty((PADDED, 2, _PITCH), np.float32)
-    _transform(columns, spectrum)
-    return spectrum.reshape(-1)
 
 
-@kernel(fastmath=True)
+@kernel(fastmath=True, stage=True)
 def _transform(rows: Array, out: Array) -> None:
     """Transform each column of SIDE × (real, imaginary) × width, by decimation in frequency."""
     width = rows.shape[2] - _SLACK

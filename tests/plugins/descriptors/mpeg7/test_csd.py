@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.lib.stride_tricks import sliding_window_view
 
-from featfw import describe
+from featfw import Image, describe
 from featfw.testing import strategies
-from featfw_plugins.descriptors.mpeg7.csd import _count_windows, _quantise
-from featfw_plugins.descriptors.mpeg7.hue import _hue_terms
+from featfw_plugins.descriptors.mpeg7.csd import _count_windows, _quantise, _scratch
+from featfw_plugins.descriptors.mpeg7.hue import hue_terms
 from helpers import assert_conforms, both_sources, every_color, hue_numerator
 
 
@@ -31,7 +31,7 @@ def test_a_flat_image_fills_exactly_one_bin(pixels, bins):
 @given(strategies.blocks(strategies.sizes(8, 300)))
 def test_the_bitwise_count_equals_looking_in_every_window(pixels):
     colors, counts = pixels[..., 0].copy(), np.zeros(256, np.int64)
-    _count_windows(colors, counts)
+    _count_windows(colors, counts, *_scratch()[1:])
     windows = sliding_window_view(colors, (8, 8))
     expected = {color: (windows == color).any(axis=(2, 3)).sum() for color in np.unique(colors)}
     assert {color: counts[color] for color in np.flatnonzero(counts)} == expected
@@ -52,7 +52,7 @@ def plain_colors(planes):
 def test_float_arithmetic_bins_all_16_million_colours_as_integers_would():
     for planes in every_color():
         colors = np.empty(planes.shape[1], np.uint8)
-        _quantise(_hue_terms(planes), colors)
+        _quantise(hue_terms(Image(planes.T[None])), colors, _scratch()[0])
         assert np.array_equal(colors, plain_colors(planes))
 
 

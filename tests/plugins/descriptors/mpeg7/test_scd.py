@@ -2,9 +2,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from featfw import describe
+from featfw import Image, describe
 from featfw.testing import images
-from featfw_plugins.descriptors.mpeg7.hue import _hue_terms
+from featfw_plugins.descriptors.mpeg7.hue import hue_terms
 from featfw_plugins.descriptors.mpeg7.scd import _histogram
 from featfw_plugins.descriptors.mpeg7.standard import table
 from helpers import assert_conforms, both_sources, every_color, hue_numerator
@@ -38,7 +38,8 @@ def plain_histogram(planes):
 
 def test_float_arithmetic_bins_all_16_million_colours_as_integers_would():
     for planes in every_color():
-        assert np.array_equal(_histogram(_hue_terms(planes)).sum(axis=0), plain_histogram(planes))
+        terms = hue_terms(Image(planes.T[None]))
+        assert np.array_equal(_histogram(terms).sum(axis=0), plain_histogram(planes))
 
 
 @given(images())
