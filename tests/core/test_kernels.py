@@ -54,6 +54,28 @@ class Mine(featfw.Descriptor):
     def names(self): return ["value"]
     def describe(self, image): return [total(image.pixels[..., 0])]
 """
+PAIR = """
+import time
+import featfw
+from featfw.support.kernel_files import kernel_files
+
+@featfw.kernel()
+def one(): return 1
+@featfw.kernel()
+def two(): return 2
+
+class First(featfw.Descriptor):
+    def names(self): return ["value"]
+    def describe(self, image):
+        value, deadline = one(), time.monotonic() + 60
+        while sum(file.st_size > 0 for file in kernel_files().values()) < 2:
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+        return [value]
+
+class Second(First):
+    def describe(self, image): return [two()]
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -143,3 +165,28 @@ def test_a_full_disk_does_not_stop_a_kernel(tmp_path):
 
     for before in (fill_disk, None):
         assert python("import kernels; print(kernels.call(1))", preexec_fn=before) == ["2"]
+
+
+def test_a_kernel_from_the_disk_runs_without_the_compiler(tmp_path):
+    (tmp_path / "words.py").write_text(
+        "import featfw, numpy as np\n"
+        "@featfw.kernel()\n"
+        "def varied(x): return len({'a': x, 'b': np.ones((2, 2))[0] @ np.ones(2)})\n"
+        "@featfw.kernel()\n"
+        "def plain(x): return np.zeros(x)\n"
+    )
+    source = "import sys, words; print(words.plain(1)[0], 'numba.np.linalg' in sys.modules)"
+    source += "; print(words.varied(1.0))"
+    assert [python(source) for _ in range(2)] == [["0.0", "True", "2"], ["0.0", "False", "2"]]
+
+
+def test_a_helper_process_compiles_the_later_descriptors(tmp_path):
+    """The first descriptor compiles, and then waits for the second's kernel to be on the disk."""
+    (tmp_path / "pair.py").write_text(PAIR)
+    source = (
+        "import featfw, joblib, numpy as np, pair; joblib.cpu_count = lambda: 2; "
+        "extractor = featfw.Extractor([pair.First(), pair.Second()], n_jobs=2); "
+        "print(*extractor.transform([np.zeros((9, 9, 3), 'u1')])[0], "
+        "len(pair.two.stats.cache_hits))"
+    )
+    assert python(source) == ["1.0", "2.0", "1"]

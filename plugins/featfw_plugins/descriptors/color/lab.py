@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from featfw import kernel
+from featfw import Array, kernel
 
 # This undoes the transfer curve of sRGB (IEC 61966-2-1) for each 8-bit level.
 _LEVELS = np.arange(256) / 255
@@ -21,16 +21,25 @@ _CURVE = np.where(_SHARES > (6 / 29) ** 3, np.cbrt(_SHARES), _SHARES * 841 / 108
 _CURVE = _CURVE.astype(np.float32)
 
 
-@kernel(fastmath=True, inline=True)
-def lab_of(red: int, green: int, blue: int) -> tuple[float, float, float]:
-    """Return L*, a* and b*, each divided by 100."""
-    f, r, g, b = np.float32, _LINEAR[red], _LINEAR[green], _LINEAR[blue]
-    x, y, z = _curved(0, r, g, b), _curved(1, r, g, b), _curved(2, r, g, b)
-    # L* = 116 f(Y) − 16, a* = 500 (f(X) − f(Y)) and b* = 200 (f(Y) − f(Z)).
-    return f(1.16) * y - f(0.16), f(5) * (x - y), f(2) * (y - z)  # type: ignore[return-value]
+def to_lab(planes: Array, white: float = 100.0) -> Array:
+    """Return L*, a* and b* in the shape of three planes, in units where L* ends at `white`."""
+    lab = np.empty(planes.shape, np.float32)
+    _convert(planes.reshape(3, -1), _LINEAR, _CURVE, np.float32(white), lab.reshape(3, -1))
+    return lab
 
 
-@kernel(fastmath=True, inline=True)
-def _curved(axis: int, r: float, g: float, b: float) -> float:
-    step = _TO_STEPS[axis, 0] * r + _TO_STEPS[axis, 1] * g + _TO_STEPS[axis, 2] * b
-    return _CURVE[np.uint32(step + np.float32(0.5))]  # type: ignore[no-any-return]
+@kernel(fastmath=True)
+def _convert(planes: Array, linear: Array, curve: Array, white: np.float32, lab: Array) -> None:
+    """The tables are arguments, or the compiler would read them with slow gather instructions."""
+    f = np.float32
+    for i in range(planes.shape[1]):
+        r, g, b = linear[planes[0, i]], linear[planes[1, i]], linear[planes[2, i]]
+        for axis in range(3):
+            step = _TO_STEPS[axis, 0] * r + _TO_STEPS[axis, 1] * g + _TO_STEPS[axis, 2] * b
+            lab[axis, i] = curve[np.uint32(np.int32(step + f(0.5)))]
+    first, second, third = lab[0], lab[1], lab[2]
+    for i in range(len(first)):
+        # L* = 116 f(Y) − 16, a* = 500 (f(X) − f(Y)) and b* = 200 (f(Y) − f(Z)).
+        x, y, z = first[i], second[i], third[i]
+        first[i] = white * (f(1.16) * y - f(0.16))
+        second[i], third[i] = f(5) * white * (x - y), f(2) * white * (y - z)

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from featfw import Array, Image, UsageError, kernel
-from featfw_plugins.descriptors.color.lab import lab_of
+from featfw_plugins.descriptors.color.lab import to_lab
 from featfw_plugins.descriptors.mpeg7.hue import hue_terms
 
 SpaceName: TypeAlias = Literal["rgb", "hsv", "lab", "opponent"]
@@ -48,7 +48,7 @@ def channels(image: Image, space: SpaceName) -> Array:
     if space == "hsv":
         flat = _hsv(image.view(hue_terms))
     else:
-        flat = (_lab if space == "lab" else _opponent)(image.planes.reshape(3, -1))
+        flat = (to_lab if space == "lab" else _opponent)(image.planes.reshape(3, -1))
     return flat.reshape(image.planes.shape)
 
 
@@ -108,16 +108,6 @@ def _hsv(terms: Array) -> Array:
         saturation[i] = f(spreads[i]) / max(f(largest[i]), f(1))
         value[i] = f(largest[i]) * f(1 / 255)
     return hsv
-
-
-@kernel(fastmath=True)
-def _lab(planes: Array) -> Array:
-    lab = np.empty(planes.shape, np.float32)
-    for i in range(planes.shape[1]):
-        hundredths = lab_of(planes[0, i], planes[1, i], planes[2, i])
-        for channel in range(3):
-            lab[channel, i] = np.float32(100) * hundredths[channel]
-    return lab
 
 
 @kernel(fastmath=True)

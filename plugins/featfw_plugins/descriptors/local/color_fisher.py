@@ -5,8 +5,7 @@
 3. Take half the signed square root of each, which spreads out the faint colours.
 4. Gather 4×4 cells into each patch, and encode the patches as `fisher_vector` describes.
 
-Step 2 pools the values and their squares in one pass, as six of the eight maps that dense SIFT's
-pooling takes.
+Step 2 pools the values and their squares in one pass, as six maps, with the pooling of dense SIFT.
 
 The paper's colour patches are in RGB, and have no step 3.
 """
@@ -14,14 +13,16 @@ The paper's colour patches are in RGB, and have no step 3.
 import numpy as np
 
 from featfw import Array, Image, kernel, param
-from featfw_plugins.descriptors.color.lab import lab_of
+from featfw_plugins.descriptors.color.lab import to_lab
 from featfw_plugins.descriptors.local.fisher_vector import COMPONENTS_HELP, FisherVector
 from featfw_plugins.descriptors.local.patches import (
+    CELL,
     CELLS,
     DEPTH,
     LAYOUT,
-    gather_patches,
-    pool_cells,
+    pool_row,
+    pooling_arrays,
+    source_row,
 )
 
 _STATISTICS = CELLS * CELLS * 6  # Each cell of a patch has three means and three deviations.
@@ -41,23 +42,24 @@ class ColorFisher(FisherVector):
     )
     mirror_order = LAYOUT[:, ::-1].ravel()
 
-    def patches(self, image: Image, side: int) -> Array:
-        cells = pool_cells(lab_moments(image.resized(side, side).planes))
+    def cells(self, image: Image, side: int) -> Array:
+        row, sums, cells = pooling_arrays(side, 6)
+        _pool_moments(to_lab(image.resized(side, side).planes, white=1), row, sums, cells)
         _finish_cells(cells.reshape(-1, DEPTH))
-        return gather_patches(cells)
+        return cells
 
 
 @kernel(fastmath=True)
-def lab_moments(planes: Array) -> Array:
-    """Return for each pixel L*, a* and b* over 100, their squares, and two zeros to fill DEPTH."""
-    _, height, width = planes.shape
-    maps = np.zeros((height, width, DEPTH), np.float32)
-    for y in range(height):
-        for x in range(width):
-            lab = lab_of(planes[0, y, x], planes[1, y, x], planes[2, y, x])
-            for i in range(3):
-                maps[y, x, i], maps[y, x, i + 3] = lab[i], lab[i] * lab[i]
-    return maps
+def _pool_moments(lab: Array, row: Array, sums: Array, cells: Array) -> None:
+    """Pool each pixel's L*, a* and b* over 100, and their squares."""
+    side = lab.shape[1]
+    for turn in range(CELL * (len(cells) + 1)):
+        y = source_row(turn, side)
+        for i in range(3):
+            source, values, squares = lab[i, y], row[i], row[i + 3]
+            for x in range(side):
+                values[x], squares[x] = source[x], source[x] * source[x]
+        pool_row(turn, row, sums, cells)
 
 
 @kernel(fastmath=True)

@@ -24,8 +24,15 @@ import numpy as np
 
 from featfw import Array, Descriptor, Image, kernel, learned, param
 from featfw.distances import SignCosine
-from featfw_plugins.descriptors.local.mixture import CHUNK, Mixture, fit_mixture
-from featfw_plugins.descriptors.local.patches import LENGTH, patch_centres
+from featfw_plugins.descriptors.local.mixture import (
+    BLOCK,
+    CHUNK,
+    Mixture,
+    fit_mixture,
+    in_blocks,
+    whole_blocks,
+)
+from featfw_plugins.descriptors.local.patches import LENGTH, gather_patches, patch_centres
 from featfw_plugins.descriptors.local.sampling import sample_rows
 
 COMPONENTS_HELP = "Reduce each patch to this many values by PCA."
@@ -60,8 +67,11 @@ class FisherVector(Descriptor):
     search_distance = SignCosine()
 
     @abstractmethod
-    def patches(self, image: Image, side: int) -> Array:
-        """Return the local features at one size, in the order of `patch_centres`."""
+    def cells(self, image: Image, side: int) -> Array:
+        """Return the cells that patches are made of, at one size."""
+
+    def finish(self, patches: Array) -> None:
+        """Change gathered patches in place, if they are more than their cells."""
 
     @property
     def dimensions(self) -> int:
@@ -80,62 +90,83 @@ class FisherVector(Descriptor):
         from sklearn.decomposition import PCA
 
         def with_positions(image: Image) -> Array:
-            return np.vstack([np.hstack(chunk) for chunk in self._chunks(image)])
+            return np.vstack([np.c_[rows[: len(at)], at] for rows, at in self._chunks(image)])
 
         sample = sample_rows(images, with_positions, _SAMPLED_PATCHES, seed)
         pca = PCA(self.components, svd_solver="covariance_eigh").fit(sample[:, :-2].astype(float))
         self.projection = np.ascontiguousarray(pca.components_.T, np.float32)
         self.centre = pca.mean_.astype(np.float32) @ self.projection
-        moments = self._moments(sample[:, :-2], sample[:, -2:])
+        patches, positions = in_blocks(sample[:, :-2]), np.ascontiguousarray(sample[:, -2:])
+        moments = _moments(patches, positions, *self._padded_projection())[: len(sample)]
         self.weights, self.means, self.variances = fit_mixture(moments, self.gaussians, seed)
 
     def describe(self, image: Image) -> Array:
         mixture = Mixture(self.weights, self.means, self.variances)
-        counts, sums = mixture.sums(self._moments(*chunk) for chunk in self._chunks(image))
+        padded = self._padded_projection()
+        chunks = ((_moments(rows, at, *padded), len(at)) for rows, at in self._chunks(image))
+        counts, sums = mixture.sums(chunks)
         return _gradients(counts, sums, *mixture).ravel()
 
     def _chunks(self, image: Image) -> Iterator[tuple[Array, Array]]:
-        """Yield the patches, facing right, and their positions, a few hundred at a time."""
+        """Yield the patches, facing right, and their positions, a few hundred at a time.
+
+        The patches fill whole blocks, so there may be more of them than of the positions.
+        """
         for side in self.sizes:
-            patches, centres = self.patches(image, side), patch_centres(side)
-            for start in range(0, len(patches), CHUNK):
-                chunk = slice(start, start + CHUNK)
-                yield _face_right(patches[chunk], self.rightward, self.mirror_order), centres[chunk]
+            cells, centres = self.cells(image, side), patch_centres(side)
+            for start in range(0, len(centres), CHUNK):
+                positions = centres[start : start + CHUNK]
+                numbers = range(start, start + whole_blocks(len(positions)))
+                self.finish(patches := gather_patches(cells, numbers=numbers))
+                _face_right(patches, self.rightward, self.mirror_order)
+                yield patches, positions
 
-    def _moments(self, patches: Array, centres: Array) -> Array:
-        """Return each projected patch with its position, and then the squares of those."""
-        moments = np.empty((len(patches), 2 * self.dimensions), np.float32)
-        np.matmul(patches, self.projection, out=moments[:, : self.components])
-        _complete(moments, self.centre, centres)
-        return moments
+    def _padded_projection(self) -> tuple[Array, Array]:
+        """Return the projection and the centre, with zeros in the place of a point's position."""
+        padded = np.zeros((LENGTH + 1, self.dimensions), np.float32)
+        padded[:-1, :-2], padded[-1, :-2] = self.projection, self.centre
+        return padded[:-1], padded[-1]
 
 
-@kernel(fastmath=True)
-def _face_right(patches: Array, rightward: Array, mirror_order: Array) -> Array:
-    """Return a copy of the patches in which those that are brighter on the left are mirrored."""
-    faced = np.empty(patches.shape, np.float32)
-    for row in range(len(patches)):
-        patch, out, lean = patches[row], faced[row], np.float32(0)
-        for i in range(len(patch)):
-            lean += patch[i] * rightward[i]
-            out[i] = patch[i]
-        if lean < 0:
-            for i in range(len(patch)):
-                out[i] = patch[mirror_order[i]]
-    return faced
+def _moments(patches: Array, positions: Array, projection: Array, centre: Array) -> Array:
+    """Return each projected patch with its position, and then the squares of those."""
+    points = patches.reshape(-1, BLOCK, LENGTH) @ projection
+    return _complete(points.reshape(len(patches), -1), centre, positions)
 
 
 @kernel(fastmath=True)
-def _complete(moments: Array, centre: Array, positions: Array) -> None:
-    """Centre the projected patches in `moments`, and fill in their positions and squares."""
+def _face_right(patches: Array, rightward: Array, mirror_order: Array) -> None:
+    """Mirror those patches that are brighter on the left."""
+    leans, patch = np.empty(len(patches), np.float32), np.empty(LENGTH, np.float32)
+    for n in range(len(patches)):
+        lean = np.float32(0)
+        for i in range(LENGTH):
+            lean += patches[n, i] * rightward[i]
+        leans[n] = lean
+    for n in range(len(patches)):
+        if leans[n] < 0:
+            for i in range(LENGTH):
+                patch[i] = patches[n, i]
+            for i in range(LENGTH):
+                patches[n, i] = patch[mirror_order[i]]
+
+
+@kernel(fastmath=True)
+def _complete(points: Array, centre: Array, positions: Array) -> Array:
+    """Return the points, centred and with their positions, followed by their squares."""
     size = len(centre)
-    for row in range(len(moments)):
-        values, squares = moments[row, : size + 2], moments[row, size + 2 :]
-        values[size], values[size + 1] = abs(positions[row, 0] - 0.5), positions[row, 1] - 0.5
+    moments = np.empty((len(points), 2 * size), np.float32)
+    for n in range(len(points)):
+        point, values, squares = points[n], moments[n], moments[n, size:]
         for i in range(size):
-            values[i] -= centre[i]
-        for i in range(size + 2):
-            squares[i] = values[i] * values[i]
+            values[i] = point[i] - centre[i]
+        for i in range(size):
+            squares[i] = (point[i] - centre[i]) * (point[i] - centre[i])
+    for n in range(len(positions)):
+        x, y = abs(positions[n, 0] - np.float32(0.5)), positions[n, 1] - np.float32(0.5)
+        moments[n, size - 2], moments[n, size - 1] = x, y
+        moments[n, -2], moments[n, -1] = x * x, y * y
+    return moments
 
 
 @kernel(fastmath=True)

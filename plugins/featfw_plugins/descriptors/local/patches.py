@@ -8,6 +8,7 @@ the patches that overlap it.
 from functools import cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from featfw import Array, kernel
 
@@ -24,6 +25,7 @@ LAYOUT = np.arange(LENGTH, dtype=np.uint8).reshape(CELLS, CELLS, DEPTH)
 # As in SIFT, a pixel's weight falls linearly from a cell's centre to the centres of its neighbours.
 # These are the weights of the pixels along one axis, and they sum to 1.
 _TAPS = ((1 - abs(np.arange(2 * CELL) - CELL + 0.5) / CELL) / CELL).astype(np.float32)
+_MARGIN = CELL // 2
 
 
 def patches_along(side: int, stride: int) -> int:
@@ -38,52 +40,65 @@ def patch_centres(side: int, stride: int = CELL) -> Array:
     return np.stack(np.meshgrid(centres, centres), axis=-1).reshape(-1, 2).astype(np.float32)
 
 
+def pooling_arrays(side: int, depth: int) -> tuple[Array, Array, Array]:
+    """Return a row of `depth` maps, the running sums, and the cells, for `pool_row`."""
+    row = np.empty((depth, side), np.float32)
+    sums = np.zeros((2, depth, side + CELL), np.float32)
+    return row, sums, np.zeros((side // CELL, side // CELL, DEPTH), np.float32)
+
+
+@kernel(inline=True)
+def source_row(turn: int, side: int) -> int:
+    """Return which row of pixels `pool_row` takes in this turn. Edge pixels repeat outwards."""
+    return min(max(turn - _MARGIN, 0), side - 1)
+
+
 @kernel(fastmath=True)
-def pool_cells(maps: Array) -> Array:
-    """Average side × side × DEPTH maps over each cell, first down and then across.
+def pool_row(turn: int, row: Array, sums: Array, cells: Array) -> None:
+    """Add one row of the maps to the two rows of cells that it lies between.
 
-    Edge pixels are repeated outwards.
+    It takes CELL turns for each row of cells, and CELL more. A row of cells is first summed
+    downwards, in one half of `sums`, and then across. So the whole maps are never stored.
     """
-    side, margin = len(maps), CELL // 2
-    rows = maps.reshape(side, -1)
-    cells = np.empty((side // CELL, side // CELL, DEPTH), np.float32)
-    padded = np.empty((side + 2 * margin) * DEPTH, np.float32)
-    line = padded[margin * DEPTH : (side + margin) * DEPTH]
-    for row in range(len(cells)):
-        for i in range(len(line)):
-            line[i] = 0
-        for tap in range(0, 2 * CELL, 2):
-            y = row * CELL + tap - margin
-            first, second = rows[min(max(y, 0), side - 1)], rows[min(max(y + 1, 0), side - 1)]
-            for i in range(len(line)):
-                line[i] += _TAPS[tap] * first[i] + _TAPS[tap + 1] * second[i]
-        for i in range(margin * DEPTH):
-            padded[i] = line[i % DEPTH]
-            padded[(side + margin) * DEPTH + i] = line[(side - 1) * DEPTH + i % DEPTH]
-        for column in range(len(cells)):
-            for k in range(DEPTH):
-                total = np.float32(0)
-                for tap in range(2 * CELL):
-                    total += _TAPS[tap] * padded[(column * CELL + tap) * DEPTH + k]
-                cells[row, column, k] = total
-    return cells
+    (depth, side), cell_row, tap = row.shape, turn // CELL, turn % CELL
+    above, below = (cell_row + 1) % 2, cell_row % 2
+    for k in range(depth):
+        _add_scaled(row[k], _TAPS[tap + CELL], sums[above, k, _MARGIN:])
+        _add_scaled(row[k], _TAPS[tap], sums[below, k, _MARGIN:])
+    if tap < CELL - 1:
+        return
+    for k in range(depth):
+        line = sums[above, k]
+        for x in range(_MARGIN):
+            line[x], line[side + _MARGIN + x] = line[_MARGIN], line[side + _MARGIN - 1]
+        for column in range(len(cells) if cell_row else 0):
+            total = np.float32(0)
+            for i in range(2 * CELL):
+                total += _TAPS[i] * line[column * CELL + i]
+            cells[cell_row - 1, column, k] = total
+        for x in range(len(line)):
+            line[x] = 0
 
 
-def gather_patches(cells: Array, stride: int = CELL) -> Array:
-    """Return one row for each patch. `stride` is in pixels, and a multiple of `CELL`."""
-    count = patches_along(len(cells) * CELL, stride)
-    patches = np.empty((count * count, LENGTH), np.float32)
-    _gather(cells.reshape(len(cells), -1), count, stride // CELL, patches)
-    return patches
+@kernel(fastmath=True, inline=True)
+def _add_scaled(values: Array, weight: float, sums: Array) -> None:
+    for x in range(len(values)):
+        sums[x] += weight * values[x]
 
 
-@kernel()
-def _gather(cells: Array, count: int, step: int, patches: Array) -> None:
-    width = CELLS * DEPTH
-    for row in range(count):
-        for column in range(count):
-            out = patches[row * count + column]
-            for down in range(CELLS):
-                source = cells[row * step + down, column * step * DEPTH :]
-                for i in range(width):
-                    out[down * width + i] = source[i]
+def gather_patches(cells: Array, stride: int = CELL, numbers: range | None = None) -> Array:
+    """Return a row for each patch, or for some. `stride` is in pixels, and a multiple of `CELL`.
+
+    A number past the last patch gives that one again.
+    """
+    chosen = _cells_of_patches(len(cells), stride, numbers)
+    return np.asarray(cells.reshape(-1, DEPTH).take(chosen, axis=0).reshape(-1, LENGTH))
+
+
+@cache
+def _cells_of_patches(side: int, stride: int, numbers: range | None) -> Array:
+    """Return the number of each cell of these patches, in a grid with `side` cells a side."""
+    step = stride // CELL
+    grid = sliding_window_view(np.arange(side * side).reshape(side, side), (CELLS, CELLS))
+    every = grid[::step, ::step].reshape(-1, CELLS * CELLS)
+    return np.asarray(every if numbers is None else every.take(numbers, axis=0, mode="clip"))

@@ -16,7 +16,15 @@ can share their cells. And a nearly flat patch fades to zero, so that JPEG noise
 import numpy as np
 
 from featfw import Array, Image, kernel
-from featfw_plugins.descriptors.local.patches import CELL, DEPTH, gather_patches, pool_cells
+from featfw_plugins.descriptors.local.patches import (
+    CELL,
+    DEPTH,
+    LENGTH,
+    gather_patches,
+    pool_row,
+    pooling_arrays,
+    source_row,
+)
 
 # For a slope s from 0 to 1, s + s (1 − s) (a + b s) is the arctangent in eighths of a turn. It is
 # exact at both ends, and these values of a and b bring it within 0.1° between them.
@@ -27,21 +35,27 @@ _LEAST_NORM = 8.0  # A patch whose length is under this many grey levels fades i
 
 def dense_sift(image: Image, side: int, stride: int = CELL) -> Array:
     """Return a row for each 16×16 patch of the image at side × side."""
-    cells = pool_cells(_orientation_maps(image.resized_grey(side, side)))
-    patches = gather_patches(cells, stride)
-    _normalise(patches, _LEAST_NORM)
+    patches = gather_patches(image.view(sift_cells, side), stride)
+    normalise(patches)
     return patches
 
 
+def sift_cells(image: Image, side: int) -> Array:
+    """Return the cells of the image at side × side."""
+    row, sums, cells = pooling_arrays(side, DEPTH)
+    _pool_directions(image.resized_grey(side, side), row, sums, cells)
+    return cells
+
+
 @kernel(fastmath=True)
-def _orientation_maps(grey: Array) -> Array:
-    """Share each pixel's gradient magnitude between its two nearest directions."""
+def _pool_directions(grey: Array, row: Array, sums: Array, cells: Array) -> None:
+    """Share each pixel's gradient magnitude between its two nearest directions, and pool those."""
     f = np.float32
     side = len(grey)
-    maps = np.empty((side, side, DEPTH), np.float32)
     level = np.empty(side + 2, np.float32)
-    sizes, turns = np.empty(side, np.float32), np.empty(side, np.float32)
-    for y in range(side):
+    sizes, angles = np.empty(side, np.float32), np.empty(side, np.float32)
+    for turn in range(CELL * (len(cells) + 1)):
+        y = source_row(turn, side)
         above, below = grey[max(y - 1, 0)], grey[min(y + 1, side - 1)]
         for x in range(side):
             level[x + 1] = grey[y, x]
@@ -50,35 +64,29 @@ def _orientation_maps(grey: Array) -> Array:
             dx, dy = level[x + 2] - level[x], f(below[x]) - f(above[x])
             sizes[x] = np.sqrt(dx * dx + dy * dy)
             slope = min(abs(dx), abs(dy)) / max(abs(dx), abs(dy), f(1))
-            turn = slope + slope * (f(1) - slope) * (f(_ARCTAN_A) + f(_ARCTAN_B) * slope)
+            angle = slope + slope * (f(1) - slope) * (f(_ARCTAN_A) + f(_ARCTAN_B) * slope)
             # Reflect the angle from the first eighth of the circle into the gradient's own.
-            turn = f(2) - turn if abs(dy) > abs(dx) else turn
-            turn = f(4) - turn if dx < 0 else turn
-            turns[x] = f(8) - turn if dy < 0 else turn
-        out = maps[y].reshape(-1)
-        for i in range(len(out)):
-            out[i] = 0
-        for x in range(side):
-            lower = np.uint32(np.int32(turns[x]))
-            upper_share = sizes[x] * (turns[x] - f(lower))
-            maps[y, x, lower & 7] = sizes[x] - upper_share
-            maps[y, x, (lower + 1) & 7] = upper_share
-    return maps
+            angle = f(2) - angle if abs(dy) > abs(dx) else angle
+            angle = f(4) - angle if dx < 0 else angle
+            angles[x] = f(8) - angle if dy < 0 else angle
+        for direction in range(DEPTH):
+            for x in range(side):
+                away = abs(angles[x] - f(direction))
+                row[direction, x] = sizes[x] * max(f(1) - away, away - f(DEPTH - 1), f(0))
+        pool_row(turn, row, sums, cells)
 
 
 @kernel(fastmath=True)
-def _normalise(patches: Array, least_norm: float) -> None:
+def normalise(patches: Array) -> None:
     """Apply steps 4 and 5 to each patch, in place."""
     f = np.float32
-    for row in range(len(patches)):
-        patch = patches[row]
+    for n in range(len(patches)):
         squares = f(0)
-        for i in range(len(patch)):
-            squares += patch[i] * patch[i]
-        norm = np.sqrt(squares)
-        ceiling, total = f(_CLIP) * norm, f(1e-12)
-        for i in range(len(patch)):
-            total += min(patch[i], ceiling)
-        scale = min(f(1), squares / f(least_norm * least_norm)) / total
-        for i in range(len(patch)):
-            patch[i] = np.sqrt(min(patch[i], ceiling) * scale)
+        for i in range(LENGTH):
+            squares += patches[n, i] * patches[n, i]
+        ceiling, total = f(_CLIP) * np.sqrt(squares), f(1e-12)
+        for i in range(LENGTH):
+            total += min(patches[n, i], ceiling)
+        scale = min(f(1), squares / f(_LEAST_NORM * _LEAST_NORM)) / total
+        for i in range(LENGTH):
+            patches[n, i] = np.sqrt(min(patches[n, i], ceiling) * scale)

@@ -4,8 +4,8 @@ import numpy as np
 
 from featfw import Array, Image, param
 from featfw_plugins.descriptors.local.fisher_vector import COMPONENTS_HELP, FisherVector
-from featfw_plugins.descriptors.local.patches import CELL, CELLS, DEPTH, LAYOUT, LENGTH
-from featfw_plugins.descriptors.local.sift import dense_sift
+from featfw_plugins.descriptors.local.patches import CELLS, DEPTH, LAYOUT, LENGTH
+from featfw_plugins.descriptors.local.sift import normalise, sift_cells
 
 _DIRECTIONS = np.arange(DEPTH)
 
@@ -23,5 +23,8 @@ class SiftFisher(FisherVector):
     # Mirroring reverses each row of cells, and turns a direction θ into 180° − θ.
     mirror_order = LAYOUT[:, ::-1][..., (DEPTH // 2 - _DIRECTIONS) % DEPTH].ravel()
 
-    def patches(self, image: Image, side: int) -> Array:
-        return image.view(dense_sift, side, CELL)
+    def cells(self, image: Image, side: int) -> Array:
+        return image.view(sift_cells, side)
+
+    def finish(self, patches: Array) -> None:
+        normalise(patches)

@@ -3,15 +3,14 @@ from scipy.ndimage import correlate1d
 from skimage.color import rgb2lab
 
 import featfw
-from featfw_plugins.descriptors.local.color_fisher import lab_moments
+from featfw_plugins.descriptors.color.lab import to_lab
+from featfw_plugins.descriptors.local.patches import gather_patches
 from helpers import as_color, create, learned, noise
 
 
 def test_lab_equals_scikit_images():
     pixels = noise()
-    assert np.allclose(
-        100 * lab_moments(featfw.Image(pixels).planes)[..., :3], rgb2lab(pixels), atol=0.3
-    )
+    assert np.allclose(np.dstack(to_lab(featfw.Image(pixels).planes)), rgb2lab(pixels), atol=0.3)
 
 
 def test_it_learns_from_grey_images_and_still_describes_colour():
@@ -27,10 +26,10 @@ def test_the_patches_equal_a_plain_reading_of_their_steps():
         return maps[2::4, 2::4]
 
     image = featfw.Image(noise(64, 64))
-    lab = lab_moments(image.planes)[..., :3].astype(float)
+    lab = np.dstack(to_lab(image.planes, white=1)).astype(float)
     means = cell_means(lab)
     cells = np.dstack([means, np.sqrt(cell_means(lab**2) - means**2), np.zeros((16, 16, 2))])
     cells = np.sign(cells) * np.sqrt(abs(cells)) / 2
     expected = [cells[y : y + 4, x : x + 4].ravel() for y, x in np.ndindex(13, 13)]
-    patches = create(featfw.Descriptor, "color-fisher").patches(image, 64)
+    patches = gather_patches(create(featfw.Descriptor, "color-fisher").cells(image, 64))
     assert np.allclose(patches, expected, atol=1e-4)

@@ -6,14 +6,17 @@ from scipy.stats import norm
 import featfw
 from featfw.features.codebooks import learn
 from featfw.features.describer import Describer
-from featfw_plugins.descriptors.local.patches import patch_centres
+from featfw_plugins.descriptors.local.patches import gather_patches, patch_centres
 from helpers import drawings, learned
 
 
 @pytest.mark.parametrize("spec", ["fisher:gaussians=8", "color-fisher:gaussians=4"])
 def test_the_vector_follows_the_formulas_and_ignores_mirroring(spec):
     fisher, pixels = learned(spec), drawings(1, seed=5)[0]
-    patches = np.vstack([fisher.patches(featfw.Image(pixels), side) for side in fisher.sizes])
+    patches = np.vstack(
+        [gather_patches(fisher.cells(featfw.Image(pixels), s)) for s in fisher.sizes]
+    )
+    fisher.finish(patches)
     patches = np.where(
         patches @ fisher.rightward[:, None] < 0, patches[:, fisher.mirror_order], patches
     )
