@@ -22,6 +22,12 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("seeded")
 
 
+def pytest_itemcollected(item):
+    """This law compiles every kernel a second time."""
+    if item.path.name == "test_built_ins.py" and "kernels stay in bounds" in item.name:
+        item.add_marker(pytest.mark.slow)
+
+
 class Outcome(NamedTuple):
     code: int
     out: str

@@ -18,6 +18,8 @@ from featfw.features.describer import Describer
 from featfw.features.stream import stream_batches
 from helpers import untimed, write_registry
 
+pytestmark = pytest.mark.slow
+
 distributed = pytest.importorskip("distributed", reason="the dask extra is not installed")
 
 DASK = [sys.executable, "-m", "dask"]

@@ -12,6 +12,8 @@ import pytest
 from featfw.samples.demo import draw_scenes
 from helpers import FEATFW, PIP_INSTALL, ROOT, needs_deep_extra, save
 
+pytestmark = pytest.mark.slow
+
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)

@@ -10,6 +10,8 @@ import pytest
 from featfw.support.kernel_files import kernel_files
 from helpers import FEATFW
 
+pytestmark = pytest.mark.slow
+
 KERNELS = """
 import featfw
 import settings

@@ -21,6 +21,7 @@ def recalls(model, test, labels):
 
 
 @every_classifier
+@pytest.mark.slow
 def test_more_photos_of_one_class_do_not_hide_the_other(classifier):
     test = sample((500, 500), seed=99)
     even, uneven = (

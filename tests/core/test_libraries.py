@@ -38,6 +38,7 @@ featfw.run(
         "descriptors='cld', classifier='svm-linear'",
     ],
 )
+@pytest.mark.slow
 def test_no_heavy_import_runs_on_a_working_thread(parts, own_scenes):
     source = WATCHED_RUN.format(parts)
     done = subprocess.run(

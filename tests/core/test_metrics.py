@@ -3,6 +3,7 @@ import pytest
 from scipy.special import softmax
 from scipy.stats import binomtest
 from sklearn import metrics
+from sklearn.metrics import roc_auc_score
 
 from featfw import softmax_weights
 from featfw.evaluation.metrics import Scores, paired_p_value
@@ -43,3 +44,12 @@ def test_calibration_finds_the_true_sharpness():
     # For unit Gaussians about s·e_k, the true posterior is softmax(s·x).
     features, labels = blobs((3000, 3000, 3000), separation=1.5, dimensions=3)
     assert softmax_weights([features], labels)[0] == pytest.approx(1.5, rel=0.05)
+
+
+@pytest.mark.parametrize("digits", [0, 1, 9])
+def test_each_area_is_scikit_learns_however_many_scores_tie(digits):
+    random = np.random.default_rng(digits)
+    labels = random.integers(3, size=200)
+    probabilities = (random.random((200, 3)) + 0.3 * np.eye(3)[labels]).round(digits)
+    expected = {k: roc_auc_score(labels == k, probabilities[:, k]) for k in range(3)}
+    assert Scores(labels, probabilities).class_aucs == pytest.approx(expected)

@@ -93,6 +93,7 @@ def test_all_five_kinds_come_from_outside_and_a_built_in_keeps_its_name(site, sc
     assert "good and rival" in with_path(site, *FEATFW, "run", "--descriptors", "twice").stderr
 
 
+@pytest.mark.slow
 def test_a_scaffolded_plugin_installs_passes_its_checks_and_runs(cli, scenes, tmp_path):
     assert "pip install -e ./featfw-sky-2" in cli("plugins", "new", "Sky-2").out
     site = tmp_path / "site"

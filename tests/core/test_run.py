@@ -158,6 +158,7 @@ def test_predict_imports_only_what_the_model_uses(scenes):
     }
 
 
+@pytest.mark.slow
 def test_it_runs_with_nowhere_to_write_a_cache(scenes, tmp_path):
     """Files stand where the folders would go, which stops even root."""
     for package in ("core/featfw", "plugins/featfw_plugins"):

@@ -112,6 +112,7 @@ def eager_processes(monkeypatch):
 
 
 @pytest.mark.parametrize("fate", ["pass", "os.kill(os.getpid(), 9)", "raise ValueError"])
+@pytest.mark.slow
 def test_worker_processes_change_no_value_whatever_befalls_them(
     scenes, tmp_path, eager_processes, fate
 ):

@@ -42,6 +42,7 @@ def test_the_registry_gives_the_true_length(entry):
 
 
 @pytest.mark.parametrize("preset", [entry.name for entry in ENTRIES if entry.kind == "preset"])
+@pytest.mark.slow
 def test_each_preset_labels_drawings_that_it_never_saw(preset):
     # Networks are slow, and need few examples. Guessing passes under twice in a thousand tries.
     count, least = {"deep": (40, 54), "text": (10, 17)}.get(preset, (80, 99))

@@ -210,3 +210,10 @@ def test_names_stay_text_in_the_table(cli):
         save(Path(name), noise())
     assert not cli("similar", "=a.png", "--in", ".", "--output", "o.csv", *CSD).code
     assert Path("o.csv").read_text("utf-8-sig").splitlines()[1] == './=a.png,1,"./é,b.png",0'
+
+
+def test_a_cache_that_cannot_be_used_is_mentioned_once(cli, scenes, tmp_path, monkeypatch):
+    (tmp_path / "a file").touch()
+    monkeypatch.setenv("FEATFW_CACHE_DIR", str(tmp_path / "a file" / "cache"))
+    outcome = cli("similar", scenes / "indoor/000.jpg", "--in", scenes, "--descriptors", "cld")
+    assert (outcome.code, outcome.err.count("Going on without the feature cache")) == (0, 1)

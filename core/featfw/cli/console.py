@@ -73,8 +73,17 @@ def apart_from(*outputs: Path | None) -> Iterator[None]:
 
 
 class _Handler(logging.Handler):
+    """Says a warning only once, although each pass over the photos may give it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._warnings: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage())
+        if (message := record.getMessage()) not in self._warnings:
+            say(message)
+        if record.levelno >= logging.WARNING:
+            self._warnings.add(message)
 
 
 def show_log() -> None:

@@ -1,11 +1,10 @@
 """The commands that measure accuracy: `run`, `compare` and `evaluate`."""
 
 import sys
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
 import featfw
 from featfw.cli import options
@@ -18,67 +17,37 @@ if TYPE_CHECKING:
 
 def run(
     *,
-    data: options.Data = None,
+    data: options.DataOrDemo = None,
     pipeline: options.Pipeline,
-    listing: options.Listing,
-    grouping: options.Grouping,
     splits: options.Splits,
-    degradation: options.Damage,
-    predictions: options.Predictions = None,
-    report: options.Report = None,
+    testing: options.Testing,
     json: options.Json = False,
-    seed: options.Seed = 0,
-    runtime: options.Running,
 ) -> None:
     """Train a pipeline on labelled photos, and test it."""
     from featfw.cli.results import demo_notice
 
-    result = featfw.run(
-        data,
-        pipeline,
-        **listing,
-        **grouping,
-        **splits,
-        degradation=degradation,
-        predictions=predictions,
-        report=report,
-        runtime=replace(runtime, seed=seed),
-    )
-    _print_result(result, json, report, predictions)
+    _print_result(featfw.run(data, pipeline, **splits, **testing), json, *_files(testing))
     if data is None:
-        with apart_from(report, predictions):
+        with apart_from(*_files(testing)):
             demo_notice("run", pipeline.choices, to_stderr=json)
 
 
 def evaluate(
     *,
-    data: Annotated[Path, Argument(metavar="DATA", help=options.DATA_HELP)],
+    data: options.Data,
     model: options.Model = None,
     weights: options.Weights = None,
-    listing: options.Listing,
-    grouping: options.Grouping,
-    degradation: options.Damage,
-    predictions: options.Predictions = None,
-    report: options.Report = None,
-    json: options.Json = False,
     registry: options.Registry = None,
-    seed: options.Seed = 0,
-    runtime: options.Running,
+    testing: options.Testing,
+    json: options.Json = False,
 ) -> None:
     """Test a saved model on labelled photos."""
-    result = featfw.evaluate(
-        data,
-        model,
-        weights=weights,
-        **listing,
-        **grouping,
-        registry=registry,
-        degradation=degradation,
-        predictions=predictions,
-        report=report,
-        runtime=replace(runtime, seed=seed),
-    )
-    _print_result(result, json, report, predictions)
+    result = featfw.evaluate(data, model, weights=weights, registry=registry, **testing)
+    _print_result(result, json, *_files(testing))
+
+
+def _files(testing: dict[str, Any]) -> tuple[Path | None, Path | None]:
+    return testing["report"], testing["predictions"]
 
 
 def _print_result(result: "Result", json: bool, *files: Path | None) -> None:
@@ -94,7 +63,7 @@ def _print_result(result: "Result", json: bool, *files: Path | None) -> None:
 
 def compare(
     *,
-    data: options.Data = None,
+    data: options.DataOrDemo = None,
     descriptors: Annotated[
         str | None, Option(metavar="SPECS", help="Try each of these descriptors alone.")
     ] = None,
@@ -112,21 +81,15 @@ def compare(
     ] = None,
     fusion: options.Fusion = None,
     classifier: options.Classifier = None,
-    max_side: Annotated[int, options.MAX_SIDE] = DEFAULT_MAX_SIDE,
+    max_side: options.MaxSide = DEFAULT_MAX_SIDE,
     registry: options.Registry = None,
-    listing: options.Listing,
-    grouping: options.Grouping,
     splits: options.Splits,
-    degradation: options.Damage,
-    predictions: options.Predictions = None,
-    report: options.Report = None,
+    testing: options.Testing,
     json: options.Json = False,
     csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
     output: Annotated[
         Path | None, Option(metavar="FILE", help="Also write the table: .csv, .md or .tex.")
     ] = None,
-    seed: options.Seed = 0,
-    runtime: options.Running,
 ) -> None:
     """Rank many pipelines on the same photos, extracting each descriptor once."""
     from featfw.cli.results import demo_notice, show_comparison
@@ -145,17 +108,12 @@ def compare(
         classifiers=classifiers,
         max_side=max_side,
         registry=registry,
-        **listing,
-        **grouping,
-        **splits,
-        degradation=degradation,
-        predictions=predictions,
-        report=report,
         output=output,
-        runtime=replace(runtime, seed=seed),
+        **splits,
+        **testing,
     )
-    say_written(report, output, predictions)
-    with apart_from(report, output, predictions):
+    say_written(output, *_files(testing))
+    with apart_from(output, *_files(testing)):
         if data is None:
             demo_notice("compare", {}, to_stderr=json or csv)
         if json:

@@ -12,7 +12,7 @@ from featfw.cli.console import say_written
 
 def inspect(
     *,
-    photos: Annotated[list[str], Argument(metavar="PHOTOS...", help="A few photos, or a folder.")],
+    photos: Annotated[list[str], Argument(metavar="PHOTOS", help="A few photos, or a folder.")],
     output: Annotated[Path, Option(metavar="FILE.html", help="The page to write.")],
     describing: options.Describing,
     runtime: options.Running,

@@ -2,9 +2,10 @@
 
 import inspect
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from typer import Argument, Option
 
@@ -13,28 +14,29 @@ from featfw.cli.console import progress_bar
 from featfw.support.defaults import DEFAULT_COPIES, DEFAULT_MAX_SIDE, DEFAULT_PRESET
 from featfw.support.runtime import Runtime
 
-Command = Callable[..., None]
+Result = TypeVar("Result")
 
 
-def with_groups(command: Command) -> Command:
+def with_groups(command: Callable[..., Result]) -> Callable[..., Result]:
     """Replace each parameter annotated with a function below by that function's own parameters.
 
-    The command is then called with what the function makes of them.
+    The command is then called with what the function makes of them. A group may hold groups.
     """
     groups, parameters = {}, []
     for name, parameter in inspect.signature(command).parameters.items():
         make = getattr(parameter.annotation, "__metadata__", [None])[0]
         members = [parameter]
         if inspect.isfunction(make):
+            make = with_groups(make)
             members = list(inspect.signature(make).parameters.values())
             groups[name] = make, [member.name for member in members]
         parameters += [member.replace(kind=member.KEYWORD_ONLY) for member in members]
 
     @wraps(command)
-    def call(**given: Any) -> None:
+    def call(**given: Any) -> Result:
         for name, (make, members) in groups.items():
             given[name] = make(**{member: given.pop(member) for member in members})
-        command(**given)
+        return command(**given)
 
     call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
@@ -53,17 +55,13 @@ def _data(*names: str, metavar: str, help: str) -> Any:
     return Option(*names, metavar=metavar, help=help, rich_help_panel="Data")
 
 
-DATA_HELP = "A folder per class, train/ and test/ that hold those, or a CSV of paths and labels."
+_DATA_HELP = "A folder per class, train/ and test/ that hold those, or a CSV of paths and labels."
 
-Data = Annotated[
-    Path | None, Argument(metavar="DATA", help=f"{DATA_HELP} Without it, a synthetic demo.")
+Data = Annotated[Path, Argument(metavar="DATA", help=_DATA_HELP)]
+DataOrDemo = Annotated[
+    Path | None, Argument(metavar="DATA", help=f"{_DATA_HELP} Without it, a synthetic demo.")
 ]
-Images = Annotated[
-    list[str], Argument(metavar="IMAGES...", help="Image files, and folders of them.")
-]
-Predictions = Annotated[
-    Path | None, Option(metavar="FILE.csv", help="Write each tested photo, least believable first.")
-]
+Images = Annotated[list[str], Argument(metavar="IMAGES", help="Image files, and folders of them.")]
 Model = Annotated[
     Path | None,
     Option("--model", metavar="MODEL", help="By default, the ready indoor/outdoor model."),
@@ -75,12 +73,12 @@ Weights = Annotated[
 Table = Annotated[Path | None, Option("--output", metavar="FILE.csv", help="Write CSV here.")]
 Report = Annotated[Path | None, Option(metavar="FILE.html", help="Write a self-contained report.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Seed = Annotated[int, _running(metavar="N", help="Decides splits, folds, samples and noise.")]
 
 Descriptors = Annotated[str | None, _pipeline("SPECS", "Such as csd:bins=256,cld,ehd.")]
 Fusion = Annotated[str | None, _pipeline("SPEC", "Such as concat, balanced or late.")]
 Classifier = Annotated[str | None, _pipeline("SPEC", "Such as svm-rbf or svm-rbf:c=8:gamma=0.002.")]
-MAX_SIDE = _pipeline("N", "Reduce larger photos to this many pixels; 0 keeps them all.")
+_MAX_SIDE = _pipeline("N", "Reduce larger photos to this many pixels; 0 keeps them all.")
+MaxSide = Annotated[int, _MAX_SIDE]
 Registry = Annotated[Path | None, _pipeline("FILE", "A TOML file of your own plugins and presets.")]
 
 
@@ -94,7 +92,7 @@ def _choose_pipeline(
     ] = None,
     fusion: Fusion = None,
     classifier: Classifier = None,
-    max_side: Annotated[int, MAX_SIDE] = DEFAULT_MAX_SIDE,
+    max_side: MaxSide = DEFAULT_MAX_SIDE,
     registry: Registry = None,
 ) -> "featfw.Pipeline":
     return featfw.Pipeline.choose(**locals())
@@ -108,12 +106,12 @@ def _choose_describing(
         Option(
             "--model",
             metavar="MODEL",
-            help="Use this model's descriptors.",
+            help="Use this model's descriptors, with what they learned.",
             rich_help_panel="Pipeline",
         ),
     ] = None,
     weights: Weights = None,
-    max_side: Annotated[int | None, MAX_SIDE] = None,
+    max_side: Annotated[int | None, _MAX_SIDE] = None,
     registry: Registry = None,
 ) -> dict[str, Any]:
     return dict(locals())
@@ -189,5 +187,36 @@ Describing = Annotated[dict[str, Any], _choose_describing]
 Listing = Annotated[dict[str, Any], _choose_listing]
 Grouping = Annotated[dict[str, Any], _choose_grouping]
 Splits = Annotated[dict[str, Any], _choose_splits]
-Damage = Annotated["featfw.Degradation", _choose_damage]
 Running = Annotated[Runtime, _choose_runtime]
+
+
+def _choose_seed(
+    *,
+    seed: Annotated[
+        int, _running(metavar="N", help="Decides splits, folds, samples and noise.")
+    ] = 0,
+    runtime: Running,
+) -> Runtime:
+    return replace(runtime, seed=seed)
+
+
+Seeded = Annotated[Runtime, _choose_seed]
+
+
+def _choose_testing(
+    *,
+    listing: Listing,
+    grouping: Grouping,
+    degradation: Annotated["featfw.Degradation", _choose_damage],
+    predictions: Annotated[
+        Path | None,
+        Option(metavar="FILE.csv", help="Write each tested photo, least believable first."),
+    ] = None,
+    report: Report = None,
+    runtime: Seeded,
+) -> dict[str, Any]:
+    files = {"predictions": predictions, "report": report}
+    return listing | grouping | files | {"degradation": degradation, "runtime": runtime}
+
+
+Testing = Annotated[dict[str, Any], _choose_testing]

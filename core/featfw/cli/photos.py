@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from rich.cells import cell_len, set_cell_size
-from typer import Argument, Option
+from typer import Option
 
 import featfw
 from featfw.cli import options
@@ -24,18 +24,16 @@ if TYPE_CHECKING:
 
 def train(
     *,
-    data: Annotated[Path, Argument(metavar="DATA", help=options.DATA_HELP)],
+    data: options.Data,
     output: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
     listing: options.Listing,
     grouping: options.Grouping,
     pipeline: options.Pipeline,
-    seed: options.Seed = 0,
-    runtime: options.Running,
+    runtime: options.Seeded,
 ) -> None:
     """Train a pipeline on labelled photos, and save the model."""
     from featfw.output import wording
 
-    runtime = replace(runtime, seed=seed)
     model, skipped = featfw.train(
         data, pipeline, output=output, **listing, **grouping, runtime=runtime
     )
@@ -125,42 +123,26 @@ def extract(
     output: Annotated[
         Path, Option(metavar="FILE", help="The file to write: .npz, .csv, .arff or .libsvm.")
     ],
-    descriptors: options.Descriptors = None,
-    preset: Annotated[
-        str | None, Option(metavar="NAME", help="Use this preset's descriptors.")
-    ] = None,
+    describing: options.Describing,
     scaled: Annotated[
         bool, Option("--scaled", help="Write the values that a classifier would see.")
     ] = False,
-    model: Annotated[
-        Path | None,
-        Option("--model", metavar="MODEL", help="Take learned state and working size from here."),
-    ] = None,
-    weights: options.Weights = None,
     classes: Annotated[
         str | None,
         Option(metavar="NAMES", help="Number the classes of .arff or .libsvm in this order."),
     ] = None,
     listing: options.Listing,
-    seed: options.Seed = 0,
-    max_side: Annotated[int | None, options.MAX_SIDE] = None,
-    registry: options.Registry = None,
-    runtime: options.Running,
+    runtime: options.Seeded,
 ) -> None:
     """Write the features of photos, or of a table of them, to a file for other tools."""
     count, dimensions, skipped = featfw.extract(
         images,
-        descriptors,
         output=output,
-        model=model,
-        weights=weights,
-        classes=classes,
-        preset=preset,
+        **describing,
         scaled=scaled,
+        classes=classes,
         **listing,
-        max_side=max_side,
-        registry=registry,
-        runtime=replace(runtime, seed=seed),
+        runtime=runtime,
     )
     size = f"{counted(count, 'image')} × {dimensions:,} values"
     with apart_from(output):

@@ -148,11 +148,9 @@ class Scores:
     @cached_property
     def roc_curves(self) -> dict[int, tuple[Array, Array]]:
         """The false and true positive rates of each tested class against the rest."""
-        from sklearn.metrics import roc_curve
-
         tested = np.unique(self.labels).tolist()
         return {
-            label: roc_curve(self.labels == label, self.probabilities[:, label])[:2]
+            label: _roc_curve(self.labels == label, self.probabilities[:, label])
             for label in (tested if len(tested) > 1 else ())
         }
 
@@ -181,6 +179,15 @@ class Scores:
             "confusion": self.confusion.tolist(),
             "reliability": self.reliability,
         }
+
+
+def _roc_curve(is_positive: Array, scores: Array) -> tuple[Array, Array]:
+    """Return the curve's corners. Importing scikit-learn for this would cost a second."""
+    _, ranks = np.unique(-scores, return_inverse=True)
+    steps = np.array([np.bincount(ranks, ~is_positive), np.bincount(ranks, is_positive)])
+    is_corner = np.append(np.diff(steps).any(axis=0), True)
+    false, true = np.c_[[0, 0], steps.cumsum(axis=1)[:, is_corner]]
+    return false / false[-1], true / true[-1]
 
 
 def _shares(parts: Array, wholes: Array) -> list[float | None]:

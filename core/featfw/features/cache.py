@@ -30,8 +30,7 @@ def recall_digests(store: Store, signatures: Sequence[bytes]) -> list[bytes]:
 
 def recall(store: Store, shelf: Shelf, batch: Batch, rows: Sequence[int]) -> None:
     """Fill in what is cached for these rows, whose digests the batch has."""
-    starts = [batch.digests[row][:_DIGEST_BYTES] for row in rows]
-    columns = [[start + key[:_KEY_BYTES] for start in starts] for key in shelf.keys]
+    columns = [[_row_key(batch.digests[row], key) for row in rows] for key in shelf.keys]
     found = store.get(shelf.table, [key for keys in columns for key in keys])
     for column, (keys, matrix) in enumerate(zip(columns, batch.values, strict=True)):
         hits = {row: found[key] for row, key in zip(rows, keys, strict=True) if key in found}
@@ -59,7 +58,11 @@ def packed(shelf: Shelf, batch: Batch) -> dict[bytes, bytes]:
     """Return the keys and values under which a batch's filled cells are cached."""
     rows = {}
     for row, column in np.argwhere(batch.filled).tolist():
-        key = batch.digests[row][:_DIGEST_BYTES] + shelf.keys[column][:_KEY_BYTES]
+        key = _row_key(batch.digests[row], shelf.keys[column])
         remarks = "\0".join(batch.remarks.get((row, column), ()))
         rows[key] = batch.values[column][row].tobytes() + remarks.encode(errors="surrogatepass")
     return rows
+
+
+def _row_key(digest: bytes, column_key: bytes) -> bytes:
+    return digest[:_DIGEST_BYTES] + column_key[:_KEY_BYTES]

@@ -29,7 +29,9 @@ class Cluster:
     def __init__(self, address: str, describer: Describer) -> None:
         if find_spec("distributed") is None:
             raise UsageError(
-                '--scheduler needs Dask. In featfw\'s folder: pip install --prefer-binary ".[dask]"'
+                "--scheduler needs Dask. In a clone of featfw: "
+                'pip install --prefer-binary ".[dask]". '
+                'From its git URL: pip install --prefer-binary "featfw[dask] @ git+URL"'
             )
         from distributed import Client
 

@@ -69,7 +69,7 @@ def learn_from_leaves(descriptors: Sequence[Descriptor], runtime: Runtime) -> No
         else:
             new[key] = descriptor
     if new:
-        pictures = list(map(draw_leaves, range(_PICTURES)))
+        pictures = list(ordered_map(draw_leaves, range(_PICTURES), runtime.threads))
         learn(Describer(tuple(new.values()), SIDE), pictures, replace(runtime, seed=0))
         notes.put(list(new), list(map(_packed_state, new.values())))
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -79,7 +79,7 @@ class Model:
 
     def probabilities(self, blocks: Sequence[Block], jobs: int = 1) -> Array:
         """Return each class's probability, from a block of raw features for each descriptor."""
-        return self.answers(blocks, jobs)[:, :-1]
+        return replace(self, familiarity=None).answers(blocks, jobs)[:, :-1]
 
     def answers(self, blocks: Sequence[Block], jobs: int = 1) -> Array:
         """Return `probabilities`, and one more column with the familiarity or else NaN."""

@@ -28,8 +28,9 @@ def require_extra(descriptor: str) -> None:
     """Raise an error with the install command, unless the deep extra is installed."""
     if not all(map(find_spec, _EXTRA)):
         raise UsageError(
-            f"{descriptor} needs the deep extra. In featfw's folder: "
-            'pip install --prefer-binary ".[deep]"'
+            f"{descriptor} needs the deep extra. In a clone of featfw: "
+            'pip install --prefer-binary ".[deep]". '
+            'From its git URL: pip install --prefer-binary "featfw[deep] @ git+URL"'
         )
 
 
