@@ -31,7 +31,8 @@ def photos(own_scenes, tmp_path):
 
 @pytest.mark.usefixtures("photos")
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/python.md", "docs/plugins.md", "docs/library.md"]
+    "page",
+    ["README.md", *(f"docs/{name}.md" for name in ("classify", "python", "plugins", "library"))],
 )
 def test_the_python_examples_run(page, tmp_path):
     source = "\n".join(blocks(page, "python"))
@@ -46,7 +47,10 @@ def test_the_python_examples_run(page, tmp_path):
 
 @pytest.mark.parametrize(
     "page",
-    ["README.md", "docs/commands.md", "docs/copies.md", "docs/library.md", "docs/inspect.md"],
+    [
+        "README.md",
+        *(f"docs/{name}.md" for name in ("classify", "commands", "copies", "library", "inspect")),
+    ],
 )
 def test_the_commands_run(page, cli, photos):
     assert commands(page)
@@ -109,7 +113,7 @@ def test_the_plugin_tutorial_works(tmp_path):
 
 
 def test_every_link_between_pages_leads_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
         for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / file if file else page
             assert target.exists(), (page.name, file)

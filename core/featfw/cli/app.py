@@ -40,4 +40,4 @@ def _options(
         ),
     ] = False,
 ) -> None:
-    """Describe and classify photographs on ordinary CPUs."""
+    """Describe, classify and search photographs on ordinary CPUs."""

@@ -5,6 +5,7 @@ helper processes run the later ones, on a picture of noise. Each kernel lands in
 where this process finds it. Nobody waits for a helper, or uses its values.
 """
 
+import math
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from contextvars import ContextVar
@@ -40,7 +41,9 @@ def compiling_with_help(describer: Describer, runtime: Runtime) -> Iterator[None
         noise = np.random.default_rng(0).integers(256, size=_SHAPE, dtype=np.uint8)
         order = Order([noise], ["noise"], [b""], keep_features=False)
         for number in range(1, count):
-            share = Describer(tuple(plain[number * len(plain) // count :]), describer.max_side)
+            # A helper that has finished its share works backwards, to meet this process.
+            first = math.ceil(number * len(plain) / count)
+            share = Describer((*plain[first:], *plain[first - 1 : 0 : -1]), describer.max_side)
             gatherer = Gatherer(share, share.columns, digests=False, answers=None)
             stack.enter_context(closing(WorkerProcesses(gatherer, 1, rehearsal=order)))
 
