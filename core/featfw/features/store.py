@@ -57,7 +57,7 @@ def cache_info() -> CacheInfo:
     entries = 0
     if cache_path().exists():
         try:
-            with closing(sqlite3.connect(cache_path(), _WAIT_SECONDS)) as database:
+            with closing(sqlite3.connect(cache_path(), timeout=_WAIT_SECONDS)) as database:
                 (entries,) = database.execute(
                     "SELECT (SELECT count(*) FROM features) + (SELECT count(*) FROM answers)"
                 ).fetchone()
@@ -85,7 +85,9 @@ class Store:
         self._first_to_go: list[Table] = []
         with self._guard():
             cache_path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._database = sqlite3.connect(cache_path(), _WAIT_SECONDS, check_same_thread=False)
+            self._database = sqlite3.connect(
+                cache_path(), timeout=_WAIT_SECONDS, check_same_thread=False
+            )
 
     def get(self, table: Table, keys: Sequence[bytes]) -> dict[bytes, bytes]:
         """Return the intact values that have these keys."""
