@@ -1,6 +1,7 @@
 """Time descriptors and classifiers on inputs that nothing was tuned to, to find gaps."""
 
 import argparse
+import logging
 import time
 from pathlib import Path
 
@@ -61,6 +62,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder of 1,500 photos or more")
     options = parser.parse_args()
+    logging.disable(logging.WARNING)  # The made-up classes split some copies.
     photos = sample_files(options.data, 1500)
     print_machine()
     descriptors(photos)

@@ -53,7 +53,9 @@ def run(
     files.check([data, test, *located_files(pipeline.descriptors)], pipeline.registry)
     # On a new machine, the time that it takes to draw the demo is used to compile.
     describer = Describer(pipeline.descriptors, pipeline.max_side)
-    head_start = compiling_with_help(describer, runtime) if data is None else nullcontext()
+    head_start = (
+        compiling_with_help(describer, runtime, ahead=True) if data is None else nullcontext()
+    )
     with head_start, source.opened(runtime) as samples:
         (result,) = run_experiment(samples, source, [pipeline], protocol, runtime)
         files.write(Comparison([result]), "run", pipeline.choices)

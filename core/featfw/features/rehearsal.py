@@ -27,10 +27,12 @@ _is_helped = ContextVar("is_helped", default=False)
 
 
 @contextmanager
-def compiling_with_help(describer: Describer, runtime: Runtime) -> Iterator[None]:
+def compiling_with_help(
+    describer: Describer, runtime: Runtime, *, ahead: bool = False
+) -> Iterator[None]:
     """If this thread has to compile within the block, have helpers compile until it ends.
 
-    Where nothing was ever compiled they start at once. An inner block starts no more of them.
+    With `ahead`, they start at once if nothing was ever compiled. An inner block starts no more.
     """
 
     @cache
@@ -51,6 +53,6 @@ def compiling_with_help(describer: Describer, runtime: Runtime) -> Iterator[None
         if not _is_helped.get():
             stack.callback(_is_helped.reset, _is_helped.set(True))
             stack.enter_context(on_compilation(start_helpers))
-            if not any(folder.exists() for folder in kernel_folders()):
+            if ahead and not any(folder.exists() for folder in kernel_folders()):
                 start_helpers()
         yield

@@ -11,7 +11,7 @@ import math
 import os
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, nullcontext
 from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
@@ -149,7 +149,8 @@ class _Stream:
         """
         tasks = self._tasks()
         for task in tasks:
-            with serial_blas, compiling_with_help(self._describer, self._runtime):
+            helped = compiling_with_help(self._describer, self._runtime)
+            with serial_blas, helped if task.rows else nullcontext():
                 result = self._finish(task)
             yield result
             if task.rows and (upcoming := next(tasks, None)):

@@ -7,6 +7,7 @@ from featfw import Array, ordered_map
 
 _CHUNK = 2048
 _ITERATIONS = 150
+_REMEMBERED_STEPS = 3  # More make each iteration slower, and save none on a well-scaled problem.
 
 
 class LinearProblem:
@@ -34,7 +35,7 @@ class LinearProblem:
             gradient[:-1] += solution[:-1]
             return c * loss + 0.5 * float((solution[:-1] ** 2).sum()), (gradient * units).ravel()
 
-        options = {"maxiter": _ITERATIONS, "ftol": 1e-6}
+        options = {"maxiter": _ITERATIONS, "ftol": 1e-6, "maxcor": _REMEMBERED_STEPS}
         start = (self._solution / units).ravel()
         best = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
         self.converged = best.nit < _ITERATIONS

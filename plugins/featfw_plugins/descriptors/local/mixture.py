@@ -100,6 +100,7 @@ def _accumulate(
     shares = np.empty((len(offsets), BLOCK), np.float32)
     best, scales = np.empty(BLOCK, np.float32), np.empty(BLOCK, np.float32)
     for block in range(len(scores)):
+        # Find each point's best log density, so that the densities can be taken relative to it.
         for i in range(BLOCK):
             best[i], scales[i] = -1e30, 0
         for g in range(len(offsets)):
@@ -108,12 +109,14 @@ def _accumulate(
         for g in range(len(offsets)):
             for i in range(BLOCK):
                 best[i] = max(best[i], shares[g, i] + offsets[g])
+        # Find the densities, and the factor that makes a point's sum to 1. Padding gets 0.
         for g in range(len(offsets)):
             for i in range(BLOCK):
                 shares[g, i] = _exp_or_zero(shares[g, i] + offsets[g] - best[i])
                 scales[i] += shares[g, i]
         for i in range(BLOCK):
             scales[i] = f(1) / scales[i] if block * BLOCK + i < points else f(0)
+        # Add to each Gaussian the few points that have a share in it.
         for g in range(len(offsets)):
             sharing, count = u(0), f(0)  # This has a bit for each point with a share.
             for i in range(BLOCK):

@@ -1,4 +1,4 @@
-"""Patches of 4×4 cells on a dense grid, from maps with 8 values a pixel.
+"""Patches of 4×4 cells on a dense grid, from maps with up to 8 values a pixel.
 
 A cell is a weighted mean of the maps around its centre, and a patch lists its cells row by row.
 Patches lie a whole number of cells apart, so each cell is computed once and then copied into all
@@ -17,7 +17,7 @@ CELL = 4
 CELLS = 4
 """A patch is this many cells a side."""
 DEPTH = 8
-"""A pixel or a cell has this many values, which as float32 fill one vector register."""
+"""A cell has this many values, which as float32 fill one vector register."""
 LENGTH = CELLS * CELLS * DEPTH
 LAYOUT = np.arange(LENGTH, dtype=np.uint8).reshape(CELLS, CELLS, DEPTH)
 """This gives the index within a patch of each row, column and depth."""
