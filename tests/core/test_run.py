@@ -21,6 +21,12 @@ def test_the_demo_says_that_it_is_synthetic_and_is_neither_trivial_nor_hopeless(
     assert "featfw run YOUR_FOLDER --descriptors csd,cld,htd,ehd" in outcome.err
 
 
+def test_the_demo_says_which_copies_it_looked_for_and_refuses_a_wrong_kind(cli, tmp_path):
+    assert cli("run", *QUICK, "--json", "--report", "a.html").json["copies"] == "bytes"
+    assert "Only identical files were kept apart" in (tmp_path / "a.html").read_text()
+    assert "near or bytes" in cli("run", *QUICK, "--copies", "nearly").error
+
+
 def test_the_json_adds_up_and_the_table_shows_the_same(cli, scenes):
     result = cli("run", scenes, *QUICK, "--json").json
     assert result["classes"] == ["indoor", "outdoor"]

@@ -35,8 +35,7 @@ def run_experiment(
 ) -> list[Result]:
     """Return a result for each pipeline. They all have one working size."""
     features = Features(samples, pipelines[0].max_side, runtime)
-    # Each of the demo's pictures is drawn by itself, so none is a near copy of another.
-    copies = CopyCheck(features, "bytes" if source.data is None else source.copies)
+    copies = CopyCheck(features, source.copies_sought)
     trials: list[list[Trial]] = [[] for _ in pipelines]
     summaries: list[Summary] = []
     sizes = []

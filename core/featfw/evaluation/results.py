@@ -140,7 +140,7 @@ class Result:
             "n_test_groups": setting.n_test_groups,
             "folds": setting.protocol.folds,
             "repeats": setting.protocol.repeats,
-            "copies": setting.source.copies,
+            "copies": setting.source.copies_sought,
             **self.test.to_json(classes),
             "degraded": degraded,
             "cv_accuracy": self.cv_accuracy,

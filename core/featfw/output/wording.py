@@ -84,7 +84,7 @@ def checked_for(setting: Setting) -> str:
         return (
             "A model keeps no photos, so these were not checked against those that it learned from."
         )
-    if setting.source.copies == "bytes":
+    if setting.source.copies_sought == "bytes":
         return (
             "Only identical files were kept apart. Resized copies and bursts were not looked for."
         )

@@ -64,6 +64,11 @@ class DataSource:
         return Columns(self.image_folder, self.path_column, self.label_column, self.group_column)
 
     @property
+    def copies_sought(self) -> str:
+        """Which copies are looked for. No picture of the demo is a near copy of another."""
+        return "bytes" if self.data is None and self.copies == "near" else self.copies
+
+    @property
     def options(self) -> dict[str, Any]:
         """The command's options that say how to read `data`, whatever is tested on."""
         return {
