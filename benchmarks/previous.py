@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from measure import best_usages, print_row, print_target, standard_jpegs, usage
+from whole_commands import FIVE, PAPER
 
-PAPER = ["run", "--descriptors", "csd,cld,htd,ehd"]
+RUN = ["run", "--descriptors", PAPER]
 
 # It learns from the photos that it is given, and then prints the least time for one of them.
 _DESCRIBING = """
@@ -38,7 +39,7 @@ def previous(options):
     pythons = sys.executable, options.previous
     files = standard_jpegs(options.data, 40, options.scratch)
     for work, choice, least in (
-        ("The five MPEG-7 descriptors", {"descriptors": "scd,csd,cld,htd,ehd"}, 1),
+        ("The five MPEG-7 descriptors", {"descriptors": FIVE}, 1),
         ("The descriptors of `accurate`", {"preset": "accurate"}, 1.5),
     ):
         rounds = [[describing(python, choice, files) for python in pythons] for _ in range(3)]
@@ -46,7 +47,7 @@ def previous(options):
         detail = f"{new:.2f} ms; {old:.2f} ms"
         print_target(f"{work}, against 0.1.0", old / new, "×", least=least, detail=detail)
 
-    new, old = ([python, "-m", "featfw", *PAPER] for python in pythons)
+    new, old = ([python, "-m", "featfw", *RUN] for python in pythons)
     near, exact, before = best_usages(
         [*new, options.data],
         [*new, options.data, "--copies", "bytes"],
@@ -56,8 +57,8 @@ def previous(options):
     print_share("`run` with the MPEG-7 preset", near, before, 1)
     print_share("The same with `--copies bytes`", exact, before, 1)
     for work, words, most in (
-        ("The README's first run", PAPER, 0.6),
-        ("A first `run` on photos", [*PAPER, options.data], 1),
+        ("The README's first run", RUN, 0.6),
+        ("A first `run` on photos", [*RUN, options.data], 1),
         ("A first `predict` of one photo", ["predict", files[0]], 1),
     ):
         rounds = [[first_run(python, words) for python in pythons] for _ in range(3)]

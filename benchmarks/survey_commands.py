@@ -51,7 +51,7 @@ COMMANDS = {
 }
 # It makes the call twice, each time with the cache that it is given, and reports the second.
 _CALLING = """
-import os, shutil, sys, time
+import shutil, sys, time
 from pathlib import Path
 import featfw
 

@@ -88,10 +88,8 @@ def _count_edges(planes: Array, half: int, columns: Array, sums: Array, counts: 
                 for x in range(half):
                     total += columns[np.uint64(quadrant * half + x)]
                 sums[2 * lower + (quadrant & 1), quadrant >> 1] = total
-        band, column = 4 * (4 * top // height), 0
+        band = 4 * (4 * top // height)
         for block in range(across):
-            while 4 * block * side >= (column + 1) * width:
-                column += 1
             p, q, r, s = sums[0, block], sums[1, block], sums[2, block], sums[3, block]
             best, kind = abs(p + r - q - s), 0
             strength = abs(p + q - r - s)
@@ -103,7 +101,7 @@ def _count_edges(planes: Array, half: int, columns: Array, sums: Array, counts: 
             strength = 2 * abs(p - q - r + s)
             best, kind = (strength, 4) if strength > best else (best, kind)
             kind = kind if best >= _THRESHOLD * half * half else len(EDGES)
-            counts[band + column, kind] += 1
+            counts[band + 4 * block * side // width, kind] += 1
 
 
 @kernel(brief=True)

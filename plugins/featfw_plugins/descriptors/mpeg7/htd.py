@@ -155,17 +155,17 @@ def _encode(
     measures[0] = total / SIDE**2
     measures[1] = math.sqrt(squares * SIDE**2 - total * total) / SIDE**2
 
-    for scale in range(len(radial)):
-        for angle in range(len(power)):
+    for scale in range(SCALES):
+        for angle in range(ANGLES):
             first = second = np.float32(0)
             for radius in range(power.shape[1]):
                 weighted = power[angle, radius] * radial[scale, radius]
                 first += weighted
                 second += weighted * weighted
             sums[0, angle], sums[1, angle] = first, second
-        for turn in range(len(angular)):
+        for turn in range(DIRECTIONS):
             mean = mean_square = 0.0
-            for angle in range(len(power)):
+            for angle in range(ANGLES):
                 weight = angular[turn, angle]
                 mean += weight * sums[0, angle] / power.size
                 mean_square += weight * weight * sums[1, angle] / power.size
