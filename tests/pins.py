@@ -33,7 +33,7 @@ SPECS = [
 
 
 def can_run(text):
-    return has_deep_extra or not any(name in text for name in ("dinov2", "siglip"))
+    return has_deep_extra or not any(name in text for name in ("dinov2", "siglip", "onnx"))
 
 
 def descriptor_of(spec):

@@ -10,12 +10,20 @@ import featfw
 from featfw.registry.lookup import BUILT_IN, Registry
 from pins import IMAGES, PINNED, SPECS, can_run, descriptor_of, values_file, values_of
 
-MODELS = json.loads((PINNED / "format-1" / "expected.json").read_text())
+MODELS = {
+    f"{listing.parent.name}/{file}": facts
+    for listing in sorted(PINNED.glob("format-*/expected.json"))
+    for file, facts in json.loads(listing.read_text()).items()
+}
 FORMAT_1_PLUGINS = {
     *("scd", "csd", "cld", "htd", "ehd", "sigma", "covariance", "gist", "lbp"),
     *("bof", "spm", "hmax", "fisher", "color-fisher", "dinov2"),
     *("zscore", "minmax", "hellinger", "none", "concat", "balanced", "late"),
     *("svm-rbf", "svm-linear", "svm-intersection", "svm-approx", "knn"),
+}
+FORMAT_2_PLUGINS = FORMAT_1_PLUGINS | {
+    *("dcd", "color-histogram", "color-moments", "correlogram", "hog", "phog", "zernike"),
+    *("phash", "haralick", "vlad", "siglip", "onnx", "svm-compact"),
 }
 # How far a vector may move, as a share of its length. Processors round differently, which can
 # give a patch to another word or Gaussian. Whole numbers may not move at all.
@@ -47,24 +55,30 @@ def test_every_built_in_descriptor_is_pinned():
 
 
 @pytest.mark.parametrize("file", MODELS)
-def test_a_format_1_model_predicts_what_it_did_also_when_saved_again(file, tmp_path):
-    if not can_run(file):
+def test_a_released_model_predicts_what_it_did_also_when_saved_again(file, tmp_path):
+    expected = MODELS[file]
+    if not all(map(can_run, expected["descriptors"])):
         pytest.skip("the deep extra is not installed")
-    classifier = featfw.load(PINNED / "format-1" / file)
+    classifier = featfw.load(PINNED / file)
     found = classifier.predict_proba(IMAGES)
-    assert classifier.classes_.tolist() == MODELS[file]["classes"]
-    tolerance = 2e-2 if "bfloat16" in file else 5e-4
-    assert abs(found - MODELS[file]["probabilities"]).max() < tolerance
+    assert classifier.classes_.tolist() == expected["classes"]
+    tolerance = 0.1 if "int8" in file else 2e-2 if "bfloat16" in file else 5e-4
+    assert abs(found - expected["probabilities"]).max() < tolerance
+    familiarity = expected.get("familiarity", np.nan)
+    assert np.allclose(
+        classifier.familiarity(IMAGES), familiarity, atol=max(tolerance, 5e-3), equal_nan=True
+    )
     classifier.save(tmp_path / "again")
     assert np.array_equal(featfw.load(tmp_path / "again").predict_proba(IMAGES), found)
 
 
-def test_the_format_1_models_use_every_plugin_of_that_release():
+@pytest.mark.parametrize(("number", "plugins"), [(1, FORMAT_1_PLUGINS), (2, FORMAT_2_PLUGINS)])
+def test_the_models_of_a_format_use_every_plugin_of_its_release(number, plugins):
     used = set()
-    for file in MODELS:
-        with zipfile.ZipFile(PINNED / "format-1" / file) as archive:
+    for file in PINNED.glob(f"format-{number}/*.featfw"):
+        with zipfile.ZipFile(file) as archive:
             manifest = json.loads(archive.read("model.json"))
-        assert manifest["format"] == 1
+        assert manifest["format"] == number
         parts = (*manifest["descriptors"], *manifest["scalers"], *manifest["classifiers"])
         used |= {record["name"] for record in (*parts, manifest["fusion"])}
-    assert used == FORMAT_1_PLUGINS
+    assert used == plugins
