@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import imagecodecs
 import numpy as np
 import pytest
 from PIL import Image, ImageFile
@@ -62,7 +63,7 @@ def test_pillows_settings_stay_the_users_while_a_file_is_decoded(tmp_path, monke
     def settings():
         return Image.MAX_IMAGE_PIXELS, ImageFile.LOAD_TRUNCATED_IMAGES, ImageFile.MAXBLOCK
 
-    path, seen, load = save(tmp_path / "a.png", PICTURE), set(), ImageFile.ImageFile.load
+    path, seen, load = save(tmp_path / "a.bmp", PICTURE), set(), ImageFile.ImageFile.load
     monkeypatch.setattr(ImageFile, "LOAD_TRUNCATED_IMAGES", True)
     monkeypatch.setattr(ImageFile.ImageFile, "load", lambda p: seen.add(settings()) or load(p))
     featfw.Extractor("cld").transform([path])
@@ -86,11 +87,23 @@ def test_reading_heic_does_not_teach_the_users_pillow_to_open_it():
     assert "UnidentifiedImageError" in subprocess.run(words, capture_output=True, text=True).stderr
 
 
-@pytest.mark.parametrize(("kind", "options"), [("WEBP", {}), ("TIFF", {"compression": "tiff_lzw"})])
-def test_pillows_limit_is_named_where_it_applies(monkeypatch, kind, options):
-    content = encoded(PICTURE, kind, **options)
+def test_pillows_limit_is_named_where_it_applies(monkeypatch):
+    content = encoded(PICTURE, "WEBP")
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
-    try:
-        assert distance(load_pixels(content), PICTURE) < 4  # Older versions of Pillow apply none.
-    except featfw.UnreadableImageError:
-        assert "MAX_IMAGE_PIXELS" in reason(content)
+    assert "MAX_IMAGE_PIXELS" in reason(content)
+
+
+@pytest.mark.parametrize("bits", [8, 10])
+def test_an_avif_over_pillows_limit_is_read(monkeypatch, bits):
+    samples = PICTURE if bits == 8 else PICTURE.astype(np.uint16) * 4
+    content = imagecodecs.avif_encode(samples, level=90, bitspersample=bits)
+    expected = load_pixels(content)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    assert distance(load_pixels(content), expected) < 1
+
+
+@pytest.mark.parametrize("content", [b"P2 2 1 255 7 9", b"P5 2 1 255\n\7\x09"])
+def test_a_ppm_must_be_whole_even_if_pillow_is_told_to_forgive_it(monkeypatch, content):
+    monkeypatch.setattr(ImageFile, "LOAD_TRUNCATED_IMAGES", True)
+    assert load_pixels(content)[0, :, 0].tolist() == [7, 9]
+    assert reason(content[:-1])

@@ -64,7 +64,7 @@ def test_zip_bombs_take_little_memory():
 
 
 def test_a_wrong_checksum_on_the_header_is_damage():
-    assert "checksum" in reason(PLAIN[:19] + bytes([PLAIN[19] - 1]) + PLAIN[20:])
+    assert "damaged" in reason(PLAIN[:19] + bytes([PLAIN[19] - 1]) + PLAIN[20:])
 
 
 def test_pixels_that_end_early_are_damage():

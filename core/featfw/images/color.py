@@ -1,19 +1,13 @@
 """From any of Pillow's modes and colour profiles to what a viewer shows on a white page."""
 
-from __future__ import annotations
-
 import io
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
-from PIL import ExifTags
+from PIL import ExifTags, ImageCms
 from PIL import Image as Pillow
 
 from featfw.images import depth
-
-if TYPE_CHECKING:
-    from PIL.ImageCms import ImageCmsTransform
 
 _WHITE_IS_ZERO = 0
 
@@ -36,7 +30,7 @@ def flatten(picture: Pillow.Image) -> Pillow.Image:
 def to_srgb(picture: Pillow.Image, profile: bytes | None) -> Pillow.Image:
     """Convert a flattened picture from its embedded profile, if it has one, to 8-bit sRGB."""
     if profile and (transform := _transform(profile, picture.mode)):
-        return transform.apply(picture)
+        return _applied(transform, picture)
     return picture if picture.mode == "RGB" else picture.convert("RGB")
 
 
@@ -59,22 +53,22 @@ def _eight_bit_grey(picture: Pillow.Image) -> Pillow.Image:
 
 
 @lru_cache(maxsize=32)
-def _transform(profile: bytes, mode: str) -> ImageCmsTransform | None:
+def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
     """Return the conversion to sRGB, or None if there is nothing to convert."""
-    from PIL import ImageCms
-
+    srgb = ImageCms.createProfile("sRGB")
     try:
-        transform = ImageCms.ImageCmsTransform(
-            ImageCms.ImageCmsProfile(io.BytesIO(profile)),
-            ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")),
-            mode,
-            "RGB",
-        )
-    except (OSError, ValueError):  # Viewers too ignore a profile that is damaged or does not fit.
+        transform = ImageCms.buildTransform(io.BytesIO(profile), srgb, mode, "RGB")
+    except ImageCms.PyCMSError:  # Viewers too ignore a profile that is damaged or does not fit.
         return None
     if mode == "RGB":
         cube = (np.indices((16, 16, 16)).reshape(3, 64, 64).T * 17).astype(np.uint8)
-        converted = np.asarray(transform.apply(Pillow.fromarray(cube)), dtype=np.int16)
+        converted = np.asarray(_applied(transform, Pillow.fromarray(cube)), dtype=np.int16)
         if np.abs(converted - cube).max() <= 1:  # One of the many spellings of sRGB itself.
             return None
     return transform
+
+
+def _applied(transform: ImageCms.ImageCmsTransform, picture: Pillow.Image) -> Pillow.Image:
+    converted = ImageCms.applyTransform(picture, transform)
+    assert converted is not None  # That is only for a conversion in place.
+    return converted

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias, TypeGuard
+from typing import TypeGuard
 
 import numpy as np
 from PIL import Image as Pillow
@@ -28,8 +28,8 @@ from featfw.support.arrays import Array
 from featfw.support.errors import UnreadableImageError, UsageError
 
 # An image that is still in a file format, and one in any form.
-Encoded: TypeAlias = str | os.PathLike[str] | Buffer | OpenFile
-ImageLike: TypeAlias = Encoded | Pillow.Image | Array
+type Encoded = str | os.PathLike[str] | Buffer | OpenFile
+type ImageLike = Encoded | Pillow.Image | Array
 
 ACCEPTED = (
     "An image is a path, bytes, an open binary file, a PIL image, "
@@ -85,7 +85,7 @@ def read_encoded(image: Encoded) -> bytes:
         content = read_open_file(image)
         if (suffix := Path(name_of(image)).suffix.lower()) in _DOUBTFUL_SUFFIXES:
             check_suffix(content[:HEAD_BYTES], suffix)
-    except (TypeError, MemoryError):
+    except TypeError, MemoryError:
         raise
     except Exception as error:  # Archives and downloads have their own types of error.
         raise UnreadableImageError(str(error) or type(error).__name__) from error
@@ -182,8 +182,9 @@ def _from_pillow(picture: Pillow.Image, max_side: int) -> Array:
             if picture.mode == "P":  # Converting it would write its transparency into its palette.
                 picture = picture.copy()
     except UnreadableImageError as error:
-        closed = getattr(picture, "tile", None) and getattr(picture, "fp", None) is None
-        reason = "its file was closed before its pixels were loaded" if closed else error
+        # Pillow gives a reason for damage, but none for this.
+        is_unexplained = not str(error.__cause__)
+        reason = "its file was closed before its pixels were loaded" if is_unexplained else error
         raise UnreadableImageError(f"Cannot read {name or 'a PIL image'}: {reason}") from error
     try:
         return _normalise(Loaded(picture, reduced_size(picture.size, max_side), turn))

@@ -1,12 +1,7 @@
 """Samples of more than 8 bits: which value stands for white, and scaling that to 255."""
 
-from collections.abc import Callable
-
 import numpy as np
-from PIL import Image as Pillow
-from PIL.ImageFile import ImageFile
 
-from featfw.images.strict import load_strictly
 from featfw.support.arrays import Array
 
 FULL_16_BITS = 2**16 - 1
@@ -64,6 +59,8 @@ def declared_white(largest: object) -> int:
 
 def to_eight_bits(samples: Array, white: int) -> Array:
     """Scale samples so that `white` becomes 255."""
+    if white == 255 and samples.dtype == np.uint8:
+        return samples
     if white == FULL_16_BITS and samples.ndim == 3:  # Pillow reads 16-bit colour in this way.
         return (samples >> 8).astype(np.uint8)
     return np.asarray(samples * np.float32(255 / white) + np.float32(0.5)).astype(np.uint8)
@@ -73,26 +70,3 @@ def alpha_to_eight_bits(alpha: Array, white: int) -> Array:
     """Scale opacities, which may fill their type's range even if the colours stop at `white`."""
     top = white if alpha.dtype.kind == "f" or alpha.max() <= white else np.iinfo(alpha.dtype).max
     return to_eight_bits(alpha.clip(0, top)[..., None], top)
-
-
-def with_low_bytes(picture: Pillow.Image, open_picture: Callable[[], ImageFile]) -> Array:
-    """Return the 16-bit samples of a colour picture, of which Pillow keeps only the high bytes.
-
-    It keeps the low bytes instead when it is told that the file has the other byte order.
-    """
-
-    def open_swapped() -> ImageFile:
-        swapped = open_picture()
-        for index, tile in enumerate(swapped.tile):
-            layout, *rest = tile.args if isinstance(tile.args, tuple) else [tile.args]
-            other = {"B": "L", "L": "B", "N": "B" if np.little_endian else "L"}[str(layout)[-1]]
-            swapped.tile[index] = tile._replace(args=(str(layout)[:-1] + other, *rest))
-        return swapped
-
-    high, low = np.asarray(picture, np.uint16), np.asarray(load_strictly(open_swapped))
-    return np.asarray(high << 8 | low)
-
-
-def brightest(picture: Pillow.Image) -> int:
-    """Return the largest value of an 8-bit picture's red, green and blue."""
-    return int(np.max(np.array(picture.getextrema())[:3]))

@@ -2,17 +2,10 @@
 
 import re
 import struct
-from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
-from importlib import import_module
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO
 
-from PIL import Image as Pillow
 from PIL.ImageFile import ImageFile
-
-# What opens a format, and what tells from a file's first bytes whether it may be of that format.
-Opener: TypeAlias = tuple[Callable[..., ImageFile], Callable[[bytes], bool | str] | None]
 
 READABLE_SUFFIXES = frozenset(
     ".jpg .jpeg .jpe .jfif .pjpeg .pjp .mpo .png .apng .webp .avif .avifs .heic .heif .hif "  # noqa: SIM905
@@ -72,7 +65,6 @@ _OTHER_CONTENT = {
     rb"|\x30\x26\xb2\x75|FLV\x01|OggS.{24}\x80theora|\x06\x0e\x2b\x34|\0\0\x01[\xba\xb3]"
     rb"|(G.{187}){2}G|(....G.{187}){2}": "it is a video, not a photo",
 }
-_PLUGINS = {"WEBP": "WebP", "AVIF": "Avif", "BMP": "Bmp", "GIF": "Gif", "PPM": "Ppm"}
 
 
 def format_of(head: bytes) -> str | None:
@@ -115,21 +107,30 @@ def identify(stream: BinaryIO) -> ImageFile:
     """
     stream.seek(0)
     head = stream.read(HEAD_BYTES)
-    for open_format, accepts in _openers():
-        # In place of True, a format that this Pillow was built without answers with a text.
-        if accepts is None or accepts(head) is True:
-            stream.seek(0)
-            # These are the errors by which an opener says that the file is not its own.
-            with suppress(SyntaxError, IndexError, TypeError, struct.error):
-                return open_format(stream, "")
+    for open_format in _openers(format_of(head)):
+        stream.seek(0)
+        # These are the errors by which an opener says that the file is not its own.
+        with suppress(SyntaxError, IndexError, TypeError, struct.error):
+            return open_format(stream)
     raise ValueError(why_not_an_image(head))
 
 
-@cache
-def _openers() -> list[Opener]:
-    # It is not registered with Pillow, so that the user's own `Image.open` accepts what it did.
-    from pillow_heif import HeifImageFile, is_supported
+def _openers(kind: str | None) -> list[type[ImageFile]]:
+    """Return the classes that may open a file of this format."""
+    from PIL.AvifImagePlugin import AvifImageFile
+    from PIL.BmpImagePlugin import BmpImageFile
+    from PIL.GifImagePlugin import GifImageFile
+    from PIL.PpmImagePlugin import PpmImageFile
+    from PIL.WebPImagePlugin import WebPImageFile
 
-    for module in _PLUGINS.values():
-        import_module(f"PIL.{module}ImagePlugin")
-    return [*(Pillow.OPEN[name] for name in _PLUGINS), (HeifImageFile, is_supported)]
+    # It is not registered with Pillow, so that the user's own `Image.open` accepts what it did.
+    from pillow_heif import HeifImageFile
+
+    openers: dict[str | None, list[type[ImageFile]]] = {
+        "WEBP": [WebPImageFile],
+        "HEIF": [AvifImageFile, HeifImageFile],
+        "BMP": [BmpImageFile],
+        "GIF": [GifImageFile],
+        "PPM": [PpmImageFile],
+    }
+    return openers.get(kind, [])

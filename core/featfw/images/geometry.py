@@ -1,12 +1,12 @@
 """How large a picture may be, the size that it is reduced to, and which way up it goes."""
 
 from contextlib import suppress
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from PIL import ExifTags
 from PIL import Image as Pillow
 
-Size: TypeAlias = tuple[int, int]
+type Size = tuple[int, int]
 
 MAX_MEGAPIXELS = 256
 

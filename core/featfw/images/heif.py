@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+import imagecodecs
 from PIL import Image as Pillow
 from PIL.ImageFile import ImageFile
 
+from featfw.images import depth
 from featfw.images.geometry import Size
 
 
@@ -31,25 +33,34 @@ def use_thumbnail(picture: ImageFile, content: bytes, size: Size) -> None:
     picture.draft(None, size)
 
 
-def load_large_avif(picture: ImageFile) -> None:
-    """Decode an AVIF that is within featfw's limit but over Pillow's, which is 44 megapixels.
-
-    Pillow hands its limit to the decoder, and has no public way to give another for one picture.
-    """
-    pixels, limit = picture.width * picture.height, Pillow.MAX_IMAGE_PIXELS
-    if limit and pixels > limit // 2:
-        with suppress(AttributeError, TypeError):  # Older versions have no such limit.
-            # The coded frame may have a margin that the picture leaves out.
-            data = picture._decoder.get_frame(0, 2 * pixels)[0]  # type: ignore[attr-defined]
-            picture.im = Pillow.frombytes(picture.mode, picture.size, data).im
-
-
-def add_code_points(picture: ImageFile, content: bytes) -> None:
-    """Put an AVIF's code points in its `info`. Pillow omits them, but libheif reads the header."""
+def load_heic(picture: ImageFile, content: bytes) -> None:
+    """Load the pixels of a HEIC, or raise the decoder's error."""
     from pillow_heif import open_heif
 
-    with suppress(Exception):  # Pillow has decoded the picture, so it is taken as sRGB.
+    picture.load()
+    # Under `LOAD_TRUNCATED_IMAGES`, pillow-heif's plugin gives black in place of an error.
+    if picture.getbbox(alpha_only=False) is None:
+        file = open_heif(content)
+        file[file.primary_index].load()
+
+
+def load_avif(opened: ImageFile, content: bytes) -> Pillow.Image:
+    """Return the pixels of an AVIF, with its code points in `info`."""
+    from pillow_heif import open_heif
+
+    picture: Pillow.Image = opened
+    # Pillow refuses an AVIF at half of its usual limit, which is 44 megapixels by default.
+    if Pillow.MAX_IMAGE_PIXELS and opened.width * opened.height > Pillow.MAX_IMAGE_PIXELS // 2:
+        samples = imagecodecs.avif_decode(content, index=0)
+        if (bits := imagecodecs.avif_info(content)["bitspersample"]) > 8:
+            samples = depth.to_eight_bits(samples, 2**bits - 1)
+        picture = Pillow.fromarray(samples)
+        picture.info = opened.info
+    picture.load()
+    # Pillow omits the code points, but libheif reads them. If it cannot, the picture is sRGB.
+    with suppress(Exception):
         picture.info["nclx_profile"] = open_heif(content).info["nclx_profile"]
+    return picture
 
 
 def _has_profile(info: Mapping[Any, Any]) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from contextvars import ContextVar
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -11,14 +11,12 @@ from featfw.images.resample import resample
 from featfw.support.arrays import Array
 from featfw.support.kernels import kernel
 
-View = TypeVar("View")
-
 # Where this thread's remarks go. They follow the work and not the image, since a descriptor may
 # remark on any image that it derives from the one it was given.
 _collected_remarks: ContextVar[list[str]] = ContextVar("collected_remarks")
 
 
-def with_remarks(function: Callable[..., View], *arguments: object) -> tuple[View, list[str]]:
+def with_remarks[View](function: Callable[..., View], *arguments: object) -> tuple[View, list[str]]:
     """Return `function(*arguments)`, and the remarks that it made on any image."""
     remarks: list[str] = []
     outer = _collected_remarks.set(remarks)
@@ -40,7 +38,7 @@ class Image:
         self.remarks: list[str] = []
         self._views: dict[Hashable, tuple[Any, list[str]]] = {}
 
-    def view(self, function: Callable[..., View], *arguments: Hashable) -> View:
+    def view[View](self, function: Callable[..., View], *arguments: Hashable) -> View:
         """Return `function(self, *arguments)`, computed once for all descriptors of this image.
 
         Every caller gets the remarks that the function made.
@@ -70,7 +68,7 @@ class Image:
         """H×W uint8 luma, with the weights of ITU-R BT.601."""
         return self.view(_grey)
 
-    def resized(self, width: int, height: int) -> "Image":
+    def resized(self, width: int, height: int) -> Image:
         """Return a copy of this size: area-averaged where it shrinks, bilinear where it grows."""
         _check_size(width, height)
         if (width, height) == (self.width, self.height):

@@ -2,12 +2,13 @@
 
 A file is a row of segments, each opened by a marker. The frame segment gives the size, and the
 coded picture follows one scan segment, or several if it is progressive. The decoder cannot be
-taken at its word. It fails on a whole picture that lacks the end marker, and if that marker comes
-early, it silently paints the rest grey. So a doubtful file is cut where its picture ends and
+taken at its word. It can fail on what follows a whole picture, and if the data ends early, it
+silently paints the rest grey. So a doubtful file is cut where its picture ends and
 decoded twice, the second time with noise at the cut. Noise changes only the missing pixels.
 """
 
 import io
+import math
 import random
 import re
 import struct
@@ -16,12 +17,15 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
+import imagecodecs
 import numpy as np
 from PIL import Image as Pillow
 from PIL.JpegImagePlugin import JpegImageFile
 
 from featfw.images.geometry import Loaded, Size, check_size, reduced_size, turned, upright_turn
 from featfw.images.memory import BYTES_PER_PIXEL, reserve
+from featfw.images.quiet import quiet_decoders
+from featfw.support.arrays import Array
 
 _START, _END, _SCAN = 0xD8, 0xD9, 0xDA
 _FRAMES = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
@@ -34,6 +38,7 @@ _BETWEEN_SCANS = _METADATA | {0xC4, 0xCC, 0xDB, 0xDD, 0xFE}
 # Within a scan, 0xFF is followed by a zero, by more padding or by a restart marker.
 _MARKER = re.compile(rb"\xff[^\x00\xff\xd0-\xd7]")
 _END_MARKER = b"\xff\xd9"
+_COLOUR_SPACES = {"L": "GRAY", "RGB": "RGB", "CMYK": "CMYK"}
 
 # The decoder of a file with restart markers takes up only the noise behind the one it expects.
 _NOISE = b"".join(
@@ -55,13 +60,14 @@ _INCOMPLETE = "truncated or damaged: part of the picture is missing"
 class _Frame(NamedTuple):
     """What the segments up to the first scan say.
 
+    `samplings` says how many blocks each component has in a unit of the picture.
     `header` is a copy of them from which Pillow reads the mode and metadata. It leaves out the
     tables, and gives a size of 1×1, since Pillow's limit would refuse 200-megapixel phone photos.
     """
 
     marker: int
     size: Size
-    components: int
+    samplings: list[int]
     single_scan: bool
     scan_position: int
     header: bytes
@@ -92,9 +98,14 @@ def load(content: bytes, max_side: int) -> Loaded:
         room = min(width // size[0], height // size[1])
         scale = next(factor for factor in (8, 4, 2, 1) if factor <= room)
     # With several scans the decoder holds two bytes for every sample, whatever the scale.
-    held = 0 if frame.single_scan else 2 * frame.components
+    held = 0 if frame.single_scan else 2 * len(frame.samplings)
     reserve(width * height * held + width * height * BYTES_PER_PIXEL // scale**2)
-    picture = _decode_complete(_up_to_hole(content, frame, header), frame, header.mode, scale)
+    with quiet_decoders():
+        samples = _decode_complete(_up_to_hole(content, frame), frame, header.mode, scale)
+    if header.mode == "CMYK":  # Adobe's programs store the ink inverted, and so do all others.
+        picture = Pillow.fromarray(~samples, "CMYK")
+    else:
+        picture = Pillow.fromarray(samples)
     picture.info = header.info.copy()
     return Loaded(picture, size, turn, (0, 0, width / scale, height / scale))
 
@@ -122,51 +133,50 @@ def _segments(content: bytes) -> Iterator[tuple[int, int, int]]:
 
 def _read_frame(content: bytes) -> _Frame | None:
     """Read the segments up to the first scan, or return None if they are damaged."""
-    kind, size, components, header = 0, (0, 0), 0, [content[:2]]
+    kind, size, header = 0, (0, 0), [content[:2]]
+    samplings: list[int] = []
     for marker, body, end in _segments(content):
         if end > len(content):
             break
         if marker in _FRAMES and end > body + 5:
-            height, width, components = struct.unpack_from(">HHB", content, body + 1)
+            height, width = struct.unpack_from(">HH", content, body + 1)
+            samplings = [math.prod(divmod(both, 16)) for both in content[body + 7 : end : 3]]
             kind, size = marker, (width, height)
             header += content[body - 4 : body + 1], b"\0\1\0\1", content[body + 5 : end]
         elif marker in _METADATA:
             header.append(content[body - 4 : end])
         elif marker == _SCAN and kind and end > body:
             header.append(content[body - 4 : end])
-            single_scan = kind not in _PROGRESSIVE_FRAMES and content[body] == components
-            return _Frame(kind, size, components, single_scan, end, b"".join(header))
+            single_scan = kind not in _PROGRESSIVE_FRAMES and content[body] == len(samplings)
+            return _Frame(kind, size, samplings, single_scan, end, b"".join(header))
     return None
 
 
-def _up_to_hole(content: bytes, frame: _Frame, header: JpegImageFile) -> bytes:
+def _up_to_hole(content: bytes, frame: _Frame) -> bytes:
     """Cut a file at the zeros that a broken download leaves, which would decode as a pattern."""
     first = content.find(_ZEROS, frame.scan_position)
     if first < 0 or frame.marker not in _HUFFMAN_FRAMES:
         return content
     # A flat area can be coded as zeros too, but with no more than half a byte for each block.
-    samplings = [across * down for _, across, down, _ in header.layer]
-    blocks = frame.size[0] * frame.size[1] * sum(samplings) // (64 * max(1, *samplings))
+    blocks = math.prod(frame.size) * sum(frame.samplings) // (64 * max(1, *frame.samplings))
     hole = content.find(_ZEROS + bytes(blocks // 2), first)
     return content if hole < 0 else content[: hole + 8]  # The first few zeros may be data.
 
 
-def _decode_complete(content: bytes, frame: _Frame, mode: str, scale: int) -> Pillow.Image:
+def _decode_complete(content: bytes, frame: _Frame, mode: str, scale: int) -> Array:
     """Return the picture, or raise an error if more than its very end is missing."""
-    width, height = (-(-side // scale) for side in frame.size)
+    height = math.ceil(frame.size[1] / scale)
     progressive = frame.marker in _PROGRESSIVE_FRAMES
     tolerated_rows = int(min(_BLOCK_ROWS / scale + _TOLERATED_SHARE * height, height / 4))
     if progressive:  # Its last scan adds only fine detail.
         tolerated_rows = height // 2
 
-    def decode(data: bytes) -> Pillow.Image:
-        # Unlike `load`, `frombytes` reports errors even under `LOAD_TRUNCATED_IMAGES`.
-        picture = Pillow.new(mode, (width, height), None)
-        picture.frombytes(data, "jpeg", "CMYK;I" if mode == "CMYK" else mode, "", scale, 0)
-        return picture
+    def decode(data: bytes) -> Array:
+        space = _COLOUR_SPACES[mode]
+        return np.asarray(imagecodecs.jpeg8_decode(data, outcolorspace=space, scale=scale))
 
     if frame.single_scan:
-        with suppress(ValueError):
+        with suppress(imagecodecs.Jpeg8Error):
             if not _ends_in_grey(picture := decode(content), tolerated_rows):
                 return picture
     end = _end_of_last_scan(content, frame)
@@ -174,25 +184,22 @@ def _decode_complete(content: bytes, frame: _Frame, mode: str, scale: int) -> Pi
     coded = content[:end].rstrip(b"\xff")  # With the noise, a last 0xFF would make a marker.
     try:
         picture = decode(coded + _END_MARKER)
-    except ValueError as error:
+    except imagecodecs.Jpeg8Error as error:
         raise ValueError(_DAMAGED) from error
     # An arithmetic code may leave out its last bytes, so noise would change a whole picture too.
     if closed and (progressive or frame.marker not in _HUFFMAN_FRAMES):
         return picture
     noisy = decode(coded + _NOISE + _END_MARKER)
     kept = height - tolerated_rows
-    if not np.array_equal(np.asarray(picture)[:kept], np.asarray(noisy)[:kept]):
+    if not np.array_equal(picture[:kept], noisy[:kept]):
         raise ValueError(_INCOMPLETE)
     return picture
 
 
-def _ends_in_grey(picture: Pillow.Image, rows: int) -> bool:
+def _ends_in_grey(picture: Array, rows: int) -> bool:
     """Return whether the last rows end in the middle grey that stands in for missing data."""
-    for y in (-1, -max(1, rows)):
-        pixel = picture.getpixel((-1, y))
-        if not set(pixel if isinstance(pixel, tuple) else [pixel]) <= {127, 128}:
-            return False
-    return True
+    samples = picture[[-1, -max(1, rows)], -1]
+    return set(samples.ravel().tolist()) <= {127, 128}
 
 
 def _end_of_last_scan(content: bytes, frame: _Frame) -> int:
@@ -209,7 +216,7 @@ def _end_of_last_scan(content: bytes, frame: _Frame) -> int:
         if bits % 16 == 0:  # No lower bits of these coefficients are left for a later scan.
             components = content[body + 1 : end - 3 : 2]
             finished.update((c, k) for c in components for k in range(first, last + 1))
-        if frame.single_scan or len(finished) >= 64 * frame.components:
+        if frame.single_scan or len(finished) >= 64 * len(frame.samplings):
             found = _MARKER.search(content, end)
             return found.start() if found else len(content)
     raise ValueError(_INCOMPLETE)

@@ -1,6 +1,7 @@
 """From a file's bytes to its first frame, by way of the loader that its content calls for."""
 
 import io
+import re
 from typing import BinaryIO
 
 import numpy as np
@@ -11,7 +12,7 @@ from featfw.images import depth, heif, jpeg, png
 from featfw.images.formats import HEAD_BYTES, format_of, identify
 from featfw.images.geometry import Loaded, Size, check_size, reduced_size, turned, upright_turn
 from featfw.images.memory import BYTES_PER_PIXEL, reserve
-from featfw.images.strict import load_strictly
+from featfw.images.strict import StrictFile
 
 # AVIF and HEIC are absent because their decoders check the size against the coded picture.
 _MOST_PIXELS_PER_BYTE: dict[str | None, int] = {
@@ -22,6 +23,8 @@ _MOST_PIXELS_PER_BYTE: dict[str | None, int] = {
     "lossless WEBP": 2**15,
 }
 _JPEG_HEADER_BYTES = 2**22
+# This is a binary PPM's type, width, height and largest value, with any comments between them.
+_HEADER_OF_16_BIT_PPM = re.compile(rb"P[56](?:(?:\s|#.*+)++\d++){2}(?:\s|#.*+)++65535\s")
 
 
 def check_header(stream: BinaryIO) -> None:
@@ -69,25 +72,24 @@ def upright_size_of(content: bytes) -> Size:
 
 
 def _load_other(content: bytes, max_side: int) -> Loaded:
-    size = 0, 0
-
-    def open_picture() -> ImageFile:
-        nonlocal size
-        picture = identify(io.BytesIO(content))
-        check_size(picture.size, _capacity(picture.format, content))
-        size = reduced_size(picture.size, max_side)
-        if picture.format == "HEIF":
-            heif.use_thumbnail(picture, content, size)
-        reserve(picture.width * picture.height * BYTES_PER_PIXEL)
-        if picture.format == "AVIF":
-            heif.load_large_avif(picture)
-        elif picture.format == "PPM":
-            _check_depth_of_ppm(picture, content)
-        return picture
-
-    picture = load_strictly(open_picture)
-    if picture.format == "AVIF":
-        heif.add_code_points(picture, content)
+    file = StrictFile(content)
+    opened = identify(file)
+    check_size(opened.size, _capacity(opened.format, content))
+    size = reduced_size(opened.size, max_side)
+    if opened.format == "HEIF":
+        heif.use_thumbnail(opened, content, size)
+    reserve(opened.width * opened.height * BYTES_PER_PIXEL)
+    picture: Pillow.Image = opened
+    match opened.format:
+        case "AVIF":
+            picture = heif.load_avif(opened, content)
+        case "HEIF":
+            heif.load_heic(opened, content)
+        case "PPM":
+            _check_depth_of_ppm(opened, content)
+            file.load(opened)
+        case _:
+            file.load(opened)
     return Loaded(picture, size, upright_turn(picture))
 
 
@@ -100,8 +102,7 @@ def _capacity(kind: str | None, content: bytes) -> float:
 
 def _check_depth_of_ppm(picture: ImageFile, content: bytes) -> None:
     """Pillow scales by the header's maximum, but 65535 is often written over narrower samples."""
-    start = picture.tile[0].offset
-    if content[:start].split()[-1] == b"65535":
+    if header := _HEADER_OF_16_BIT_PPM.match(content):
         count = picture.width * picture.height * Pillow.getmodebands(picture.mode)
-        if content.startswith((b"P5", b"P6")) and len(content) >= start + 2 * count:
-            depth.white_level(np.frombuffer(content, ">u2", count, start))
+        if len(content) >= header.end() + 2 * count:
+            depth.white_level(np.frombuffer(content, ">u2", count, header.end()))

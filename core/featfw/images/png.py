@@ -1,28 +1,27 @@
-"""PNG: the pixels go to Pillow, and the optional chunks are read apart from them.
+"""PNG: the pixels go to libpng, and the optional chunks are read apart from them.
 
-Pillow refuses a whole file for one optional chunk that is large or has a wrong checksum, where
+Decoders refuse a whole file for one optional chunk that is large or has a wrong checksum, where
 viewers go on. Few of those chunks affect the picture, and the others are never unpacked here.
 """
 
-import io
 import struct
 import zlib
 from collections.abc import Iterator
 from typing import Any
 
+import imagecodecs
 import numpy as np
 from PIL import Image as Pillow
-from PIL.PngImagePlugin import PngImageFile
 
 from featfw.images import depth
 from featfw.images.code_points import HLG, PQ
 from featfw.images.geometry import Loaded, check_size, reduced_size, upright_turn
 from featfw.images.memory import BYTES_PER_PIXEL, reserve
-from featfw.images.strict import load_strictly
+from featfw.images.quiet import quiet_decoders
 from featfw.support.arrays import Array
 
 _SIGNATURE_BYTES = 8
-_GREY, _RGB, _GREY_ALPHA = 0, 2, 4
+_GREY, _RGB = 0, 2
 _PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"IDAT", b"IEND")
 _TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
 # These texts may hold the orientation.
@@ -45,23 +44,15 @@ def load(content: bytes, max_side: int) -> Loaded:
     check_size((width, height), len(content) * _MOST_BITS_PER_BYTE / max(1, bits))
     reserve(width * height * BYTES_PER_PIXEL * max(8, bits) // 8)
     bare, optional = _split(content, color_type)
-
-    def open_picture() -> PngImageFile:
-        return PngImageFile(io.BytesIO(bare))
-
-    picture: Pillow.Image = load_strictly(open_picture)
-    key = picture.info.get("transparency")
+    try:
+        with quiet_decoders():
+            samples = imagecodecs.png_decode(bare)
+    except imagecodecs.PngError as error:
+        raise ValueError(f"a PNG that is truncated or damaged ({error})") from error
     if bits == 16:
         declared = max(optional.get(b"sBIT", b"")[: 3 if color_type & _RGB else 1], default=0)
-        if color_type == _GREY:
-            picture = _scaled(np.asarray(picture), declared, key)
-        elif depth.brightest(picture) <= depth.NEARLY_BLACK >> 8 or 0 < declared < 16:
-            picture = _scaled(_colour_samples(picture, bare, color_type), declared, key)
-        elif key is not None:
-            picture.info["transparency"] = tuple(value >> 8 for value in key)
-    elif key is not None and color_type == _GREY and bits in (2, 4):
-        top = 2**bits - 1  # Some versions of Pillow scale the pixels to 8 bits, but not the key.
-        picture.info["transparency"] = (key & top) * (255 // top)
+        samples = _scaled(samples, color_type, declared)
+    picture = Pillow.fromarray(samples)
     picture.info.update(_metadata(optional))
     return Loaded(picture, reduced_size(picture.size, max_side), upright_turn(picture))
 
@@ -131,25 +122,11 @@ def _metadata(optional: dict[bytes, bytes]) -> dict[Any, Any]:
     return info
 
 
-def _colour_samples(picture: Pillow.Image, bare: bytes, color_type: int) -> Array:
-    """Return the H×W×3 or H×W×4 samples of a 16-bit picture that Pillow has read as 8-bit."""
-
-    def open_picture() -> PngImageFile:
-        opened = PngImageFile(io.BytesIO(bare))
-        if color_type == _GREY_ALPHA:  # Its four bytes a pixel pass unchanged as RGBA.
-            arguments = opened.tile[0].args
-            rest = arguments[1:] if isinstance(arguments, tuple) else ()
-            opened.tile = [opened.tile[0]._replace(args=("RGBA", *rest))]
-        return opened
-
-    if color_type == _GREY_ALPHA:
-        return np.asarray(load_strictly(open_picture)).view(">u2")[..., [0, 0, 0, 1]]
-    return depth.with_low_bytes(picture, open_picture)
-
-
-def _scaled(samples: Array, declared_bits: int, key: Any) -> Pillow.Image:
-    """Return 16-bit samples as an 8-bit picture, with white for the transparent colour `key`."""
-    colours = samples[..., :3] if samples.ndim == 3 else samples
+def _scaled(samples: Array, color_type: int, declared_bits: int) -> Array:
+    """Return 16-bit samples, of grey or colour and perhaps of opacity, with 8 bits."""
+    colours = np.atleast_3d(samples)[..., : 3 if color_type & _RGB else 1]
+    if color_type == _GREY:
+        colours = colours[..., 0]
     # The standard has samples scaled up to 16 bits whatever sBIT says, but cameras' programs often
     # leave them as they were. Then they keep below the top, and use their lowest bits.
     top = 2 ** min(declared_bits, 16) - 1
@@ -158,9 +135,6 @@ def _scaled(samples: Array, declared_bits: int, key: Any) -> Pillow.Image:
         top = depth.FULL_16_BITS
     white = depth.white_level(colours, top)
     pixels = depth.to_eight_bits(colours, white)
-    if key is not None:
-        hidden = colours == key
-        pixels[hidden.all(axis=2) if hidden.ndim == 3 else hidden] = 255
-    if samples.shape[2:] == (4,):
-        pixels = np.dstack([pixels, depth.alpha_to_eight_bits(samples[..., 3], white)])
-    return Pillow.fromarray(pixels)
+    if samples.shape[2:] in ((2,), (4,)):
+        pixels = np.dstack([pixels, depth.alpha_to_eight_bits(samples[..., -1], white)])
+    return pixels

@@ -4,7 +4,7 @@ import io
 import threading
 import weakref
 from contextlib import suppress
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 from featfw.images.formats import format_of
 
@@ -16,7 +16,7 @@ class OpenFile(Protocol):
         """Return the rest of the content."""
 
 
-Buffer: TypeAlias = bytes | bytearray | memoryview
+Buffer = bytes | bytearray | memoryview  # A `type` statement would not serve `isinstance`.
 
 # Files that can seek share a lock, since the members of one archive share its position. The others
 # may keep a reader waiting, so they are spread over many locks.

@@ -1,20 +1,17 @@
 """TIFF: tifffile tells the variety, and it or Pillow decodes, whichever gets that variety right.
 
-Pillow knows more kinds of compression, palettes, YCbCr and Lab. tifffile returns samples of any
+Pillow knows palettes, YCbCr and Lab. tifffile returns samples of any
 type and layout as they are stored, and their meaning is applied here.
 """
 
 import io
-import logging
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
 from itertools import islice
 from typing import Any, BinaryIO
 
 import numpy as np
-import PIL
 import tifffile
 from PIL import ExifTags
 from PIL import Image as Pillow
@@ -25,7 +22,8 @@ from featfw.images import depth
 from featfw.images.formats import RAW_REASON
 from featfw.images.geometry import Loaded, check_size, reduced_size, upright_turn
 from featfw.images.memory import BYTES_PER_PIXEL, reserve
-from featfw.images.strict import load_strictly
+from featfw.images.quiet import quiet_decoders
+from featfw.images.strict import StrictFile
 from featfw.support.arrays import Array
 
 _MODES: dict[int, str] = {
@@ -47,14 +45,7 @@ _PAGES_SEARCHED = 8
 # No compression packs more than about this many bytes into one.
 _BEST_RATIO = 2**15
 
-# Older versions misread uncompressed YCbCr, and grey with its alpha in a separate plane.
-_RECENT_PILLOW = int(PIL.__version__.partition(".")[0]) >= 13
-
 _DAMAGED = "a TIFF whose header is truncated or damaged"
-
-_reading: ContextVar[bool] = ContextVar("reading_tiff", default=False)
-# tifffile logs every oddity without the file's name. The user's own calls still reach the log.
-logging.getLogger("tifffile").addFilter(lambda _: not _reading.get())
 
 
 def check_header(stream: BinaryIO) -> None:
@@ -71,20 +62,17 @@ def load(content: bytes, max_side: int) -> Loaded:
             raise ValueError(_unsupported(page))
         sample_bytes = math.ceil(np.max(page.bitspersample) / 8)
         reserve(page.imagewidth * page.imagelength * BYTES_PER_PIXEL * sample_bytes)
-        picture = None
         if _suits_pillow(page):
             with suppress(SyntaxError, Pillow.DecompressionBombError):
-                picture = load_strictly(lambda: TiffImageFile(io.BytesIO(content)))
-        if picture is None:
-            return _from_samples(page, content, max_side)
-        # Pillow turns a TIFF upright while it loads.
-        return Loaded(picture, reduced_size(picture.size, max_side))
+                picture = TiffImageFile(file := StrictFile(content))
+                file.load(picture)  # Pillow turns a TIFF upright while it loads.
+                return Loaded(picture, reduced_size(picture.size, max_side))
+        return _from_samples(page, max_side)
 
 
 @contextmanager
 def _first_page(stream: BinaryIO) -> Iterator[TiffPage]:
-    token = _reading.set(True)
-    try:
+    with quiet_decoders():
         stream.seek(0)
         try:
             # For these microscopes' formats, tifffile would read every page at once.
@@ -95,8 +83,6 @@ def _first_page(stream: BinaryIO) -> Iterator[TiffPage]:
         _check_not_a_preview(page)
         _check_layout(page, file.filehandle.size)
         yield page
-    finally:
-        _reading.reset(token)
 
 
 def _check_not_a_preview(first: TiffPage) -> None:
@@ -143,92 +129,35 @@ def _suits_pillow(page: TiffPage) -> bool:
     """Return whether Pillow reads this variety correctly, if it opens it at all."""
     if page.bitspersample not in (1, 2, 4, 8) or page.sampleformat != SAMPLEFORMAT.UINT:
         return False
+    is_interleaved = page.planarconfig == PLANARCONFIG.CONTIG
     if page.photometric == PHOTOMETRIC.YCBCR and page.compression == COMPRESSION.NONE:
-        plain = not page.is_subsampled and page.planarconfig == PLANARCONFIG.CONTIG
-        return plain and _RECENT_PILLOW
-    if page.photometric in _MODES and _tifffile_decodes(page):
+        return is_interleaved and not page.is_subsampled
+    if page.photometric in _MODES:
         # Pillow warns of pictures over its own limit, which is lower than featfw's.
-        large = page.imagewidth * page.imagelength > (Pillow.MAX_IMAGE_PIXELS or math.inf)
-        return page.planarconfig == PLANARCONFIG.CONTIG and not large
-    return _planes_suit_pillow(page)
+        is_large = page.imagewidth * page.imagelength > (Pillow.MAX_IMAGE_PIXELS or math.inf)
+        return is_interleaved and not is_large
+    # In separate planes, Pillow misreads an alpha channel beside other extra samples.
+    return is_interleaved or len(page.extrasamples) == 1 or not any(page.extrasamples)
 
 
-def _planes_suit_pillow(page: TiffPage) -> bool:
-    """In separate planes, Pillow misreads an alpha channel beside other extra samples."""
-    if page.planarconfig == PLANARCONFIG.CONTIG or not any(page.extrasamples):
-        return True
-    return len(page.extrasamples) == 1 and (_RECENT_PILLOW or page.photometric == PHOTOMETRIC.RGB)
-
-
-def _tifffile_decodes(page: TiffPage) -> bool:
-    """Return whether tifffile can do without imagecodecs, a large package that may be absent."""
-    return (
-        page.compression
-        in (
-            COMPRESSION.NONE,
-            COMPRESSION.ADOBE_DEFLATE,
-            COMPRESSION.DEFLATE,
-            COMPRESSION.PACKBITS,
-            COMPRESSION.LZMA,
-        )
-        and page.predictor in (1, 2)
-        and (
-            page.bitspersample in (8, 16, 32, 64) or page.bitspersample == page.samplesperpixel == 1
-        )
-    )
-
-
-def _from_samples(page: TiffPage, content: bytes, max_side: int) -> Loaded:
+def _from_samples(page: TiffPage, max_side: int) -> Loaded:
     mode = _MODES.get(page.photometric)
     if not mode or page.sampleformat not in _NUMBERS or page.samplesperpixel < len(mode):
         raise ValueError(_unsupported(page))
     largest = page.tags.valueof("MaxSampleValue") or page.tags.valueof("SMaxSampleValue")
     declared = depth.declared_white(largest)
-    if page.bitspersample in (1, 2, 4, 12):
+    if page.bitspersample in (1, 2, 4, 10, 12, 14):
         declared = 2**page.bitspersample - 1
     extras = list(page.extrasamples) or [EXTRASAMPLE.UNASSALPHA] * (
         page.samplesperpixel - len(mode)
     )
-    if _tifffile_decodes(page):
-        stored = page.asarray(squeeze=False, maxworkers=1)[:, 0]  # Planes × H × W × samples.
-        samples = np.moveaxis(stored, 0, 2).reshape(page.imagelength, page.imagewidth, -1)
-        samples = samples.view(np.uint8) if samples.dtype == bool else samples
-        orientation = page.tags.valueof("Orientation", 1)
-    else:
-        samples, orientation = _samples_from_pillow(page, content), 1
-        if page.planarconfig == PLANARCONFIG.SEPARATE:  # Pillow has undone any premultiplying.
-            extras = [EXTRASAMPLE.UNASSALPHA if extra else extra for extra in extras]
+    stored = page.asarray(squeeze=False, maxworkers=1)[:, 0]  # Planes × H × W × samples.
+    samples = np.moveaxis(stored, 0, 2).reshape(page.imagelength, page.imagewidth, -1)
+    samples = samples.view(np.uint8) if samples.dtype == bool else samples
     picture = _picture(samples, page.photometric, extras, declared)
     picture.info["icc_profile"] = page.tags.valueof("InterColorProfile")
-    picture.getexif()[ExifTags.Base.Orientation] = orientation
+    picture.getexif()[ExifTags.Base.Orientation] = page.tags.valueof("Orientation", 1)
     return Loaded(picture, reduced_size(picture.size, max_side), upright_turn(picture))
-
-
-def _samples_from_pillow(page: TiffPage, content: bytes) -> Array:
-    """Return the upright H×W×C samples of a deep picture in a compression such as LZW."""
-
-    def open_picture() -> TiffImageFile:
-        opened = TiffImageFile(io.BytesIO(content))
-        if isinstance(arguments := opened.tile[0].args, tuple):
-            # The samples are wanted as stored, so premultiplied ones must stay so.
-            layout = arguments[0].replace("RGBa", "RGBA")
-            opened.tile = [t._replace(args=(layout, *t.args[1:])) for t in opened.tile]  # type: ignore[index]
-        return opened
-
-    if not _planes_suit_pillow(page):
-        raise ValueError(_unsupported(page))
-    try:
-        picture = load_strictly(open_picture)
-    except SyntaxError as error:
-        raise ValueError(_unsupported(page)) from error
-    if len(picture.getbands()) == 1:
-        return np.asarray(picture).astype(page.dtype)[..., None]
-    if page.planarconfig == PLANARCONFIG.CONTIG:
-        return depth.with_low_bytes(picture, open_picture)
-    # Of separate planes Pillow gives only the high bytes, which will do if they fill the range.
-    if 0 < depth.brightest(picture) < 64:
-        raise ValueError(_unsupported(page))
-    return np.asarray(picture, np.uint16) * np.uint16(257)
 
 
 def _picture(samples: Array, photometric: int, extras: list[Any], declared: int) -> Pillow.Image:
@@ -261,8 +190,6 @@ def _unsupported(page: TiffPage) -> str:
     ]
     if page.planarconfig == PLANARCONFIG.SEPARATE:
         traits.append("separate planes")
-    if page.predictor == 3:
-        traits.append("floating-point predictor")
     return (
         f"a TIFF with {bands} of {page.bitspersample}-bit {numbers} ({', '.join(traits)}) "
         "is not supported; save it as 8- or 16-bit RGB"
