@@ -28,6 +28,8 @@ def call(x): return helper(x)
 @featfw.kernel()
 def overloaded(x): return replaced(x)
 @featfw.kernel()
+def sliced(x): return x * TABLE[:1][0]
+@featfw.kernel()
 def first(pair): return pair.a
 def field(x): return first(Pair(2 * x, 3 * x))
 """
@@ -70,7 +72,7 @@ class First(featfw.Descriptor):
     def names(self): return ["value"]
     def describe(self, image):
         value, deadline = one(), time.monotonic() + 60
-        while sum(file.st_size > 0 for file in kernel_files().values()) < 2:
+        while sum(file.suffix == ".nbsum" for file in kernel_files()) < 2:
             assert time.monotonic() < deadline
             time.sleep(0.1)
         return [value]
@@ -99,11 +101,12 @@ def python(source, **options):
 
 def test_a_change_in_another_file_reaches_the_machine_code(tmp_path):
     (tmp_path / "kernels.py").write_text(KERNELS)
-    kinds = "constant, attribute, array, call, overloaded, field"
-    source = f"from kernels import *; print(*(f(1) for f in ({kinds})), len(call.stats.cache_hits))"
+    kinds = "constant, attribute, array, call, overloaded, field, sliced"
+    source = f"from kernels import *; print(*(f(1) for f in ({kinds})), "
+    source += "len(call.stats.cache_hits) * len(sliced.stats.cache_hits))"
     for factor, loaded in ((2, "0"), (3, "0"), (2, "1")):
         write_settings(tmp_path, factor)
-        assert python(source) == [str(factor)] * 6 + [loaded]
+        assert python(source) == [str(factor)] * 7 + [loaded]
 
 
 def test_a_global_that_changes_in_a_running_program_poisons_no_later_one(tmp_path):
@@ -148,9 +151,10 @@ def test_an_edit_elsewhere_and_a_moved_folder_give_the_right_features(plugin, sc
 
 def test_damaged_files_are_compiled_again_and_clear_removes_them(plugin, scenes, cli):
     extract(plugin, scenes)
-    for damage in (lambda _: b"", lambda content: content[:-99] + bytes(99)):
+    for damage in (lambda _: b"", lambda content: content[:900] + bytes(99) + content[999:]):
         for file in kernel_files():
-            file.write_bytes(damage(file.read_bytes()))
+            if file.suffix == ".nbc":
+                file.write_bytes(damage(file.read_bytes()))
         assert extract(plugin, scenes, "--no-cache") == (2, True)
     assert extract(plugin, scenes, "--no-cache") == (2, False)
     assert "Kernels  1 compiled" in cli("cache", "info").out
@@ -169,17 +173,36 @@ def test_a_full_disk_does_not_stop_a_kernel(tmp_path):
         assert python("import kernels; print(kernels.call(1))", preexec_fn=before) == ["2"]
 
 
-def test_a_kernel_from_the_disk_runs_without_the_compiler(tmp_path):
-    (tmp_path / "words.py").write_text(
-        "import featfw, numpy as np\n"
-        "@featfw.kernel()\n"
-        "def varied(x): return len({'a': x, 'b': np.ones((2, 2))[0] @ np.ones(2)})\n"
-        "@featfw.kernel()\n"
-        "def plain(x): return np.zeros(x)\n"
+def test_a_second_process_compiles_nothing_for_any_built_in(scenes):
+    source = f"""
+import featfw, numba.core.event, pathlib
+from featfw.registry.lookup import Registry
+photos = sorted(pathlib.Path({str(scenes)!r}).glob("*/*"))[::4]
+labels = [photo.parent.name for photo in photos]
+alone = featfw.Runtime(jobs=1)
+with numba.core.event.install_recorder("numba:compile") as compilations:
+    for entry in Registry().entries:
+        if entry.kind == "descriptor" and entry.name not in ("dinov2", "siglip", "onnx"):
+            featfw.Library(photos, descriptors=entry.name, runtime=alone).similar(photos[0])
+        if entry.kind == "classifier":
+            featfw.ImageClassifier("fast", classifier=entry.name, n_jobs=1).fit(photos, labels)
+    featfw.duplicates(photos)
+print(len(compilations.buffer))
+"""
+    assert python(source) != ["0"]
+    assert python(source) == ["0"]
+
+
+def test_the_programs_own_functions_keep_numbas_usual_cache(tmp_path):
+    (tmp_path / "both.py").write_text(
+        "import featfw, numba\n"
+        "@featfw.kernel()\ndef ours(): return 1\n"
+        "ours()\n"
+        "@numba.njit(cache=True)\ndef theirs(): return 2\n"
     )
-    source = "import sys, words; print(words.plain(1)[0], 'numba.np.linalg' in sys.modules)"
-    source += "; print(words.varied(1.0))"
-    assert [python(source) for _ in range(2)] == [["0.0", "True", "2"], ["0.0", "False", "2"]]
+    ours, theirs = python("import both; print(both.ours.stats[0], both.theirs.stats[0])")
+    assert ours.endswith("featfw-kernels")
+    assert "featfw-kernels" not in theirs
 
 
 def test_a_helper_process_compiles_the_later_descriptors(tmp_path):

@@ -22,7 +22,7 @@ from featfw.images.image import Image, with_remarks
 from featfw.interfaces.kinds import Descriptor
 from featfw.support.arrays import Array
 from featfw.support.errors import UnreadableImageError, UsageError
-from featfw.support.kernel_cache import start_numba
+from featfw.support.kernels import start_numba
 
 
 class ByteDescriptor(Descriptor):

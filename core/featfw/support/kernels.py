@@ -1,29 +1,38 @@
 """The decorator that turns a Python pixel loop into machine code."""
 
 import logging
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache, cached_property, update_wrapper
+from functools import cache, update_wrapper
 from types import FunctionType
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
 from numba.core import event
+from numba.extending import typeof_impl
 
 from featfw.support.interrupts import keeping_interrupts
-from featfw.support.kernel_cache import KernelCache
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+from featfw.support.kernel_cache import confirm_saved, make_dispatcher
 
 log = logging.getLogger("featfw")
 
 _checking_bounds = ContextVar("checking_bounds", default=False)
 _before_compiling: ContextVar[Callable[[], None] | None] = ContextVar("compiling", default=None)
+_making_dispatcher = threading.Lock()
 
 
-def kernel(
+class _ThisThread(threading.local):
+    def __init__(self) -> None:
+        self.newly_compiled: list[Any] = []
+
+
+_this_thread = _ThisThread()
+
+
+def kernel[Function: Callable[..., Any]](
     *, fastmath: bool = False, inline: bool = False, brief: bool = False, stage: bool = False
 ) -> Callable[[Function], Function]:
     """Compile a function with Numba: cached on disk, and without the interpreter lock.
@@ -40,7 +49,6 @@ def kernel(
         "fastmath": fastmath,
         "forceinline": inline,
         "inline": "always" if stage else "never",
-        "no_cfunc_wrapper": True,
     }
 
     def decorate(function: Function) -> Function:
@@ -72,39 +80,77 @@ def on_compilation(callback: Callable[[], None]) -> Iterator[None]:
 
 
 class _Kernel:
-    """Stands for one of two Numba dispatchers: the fast one, or one that checks its bounds."""
+    """Stands for one of two Numba dispatchers: the fast one, or one that checks its bounds.
+
+    Each is made on first use, when the globals that decide its place in the cache are all set.
+    """
 
     def __init__(self, function: Any, options: dict[str, Any]) -> None:
-        self._function, self._options = function, options
-        self._fast = _compile_on_demand(function, options)
+        # These two have the names that they have in a dispatcher.
+        self.py_func, self.targetoptions = function, options
+        self._dispatchers: dict[bool, Any] = {}
         update_wrapper(self, function)
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
-        return (self._checked if _checking_bounds.get() else self._fast)(*arguments, **named)
+        if (dispatcher := self._dispatchers.get(_checking_bounds.get())) is not None:
+            return _call(dispatcher, arguments, named)
+        with keeping_interrupts():
+            return _call(self.dispatcher(), arguments, named)
 
     def __getattr__(self, name: str) -> Any:
-        # Numba too asks here, for the type of a kernel that another one calls.
-        return getattr(self._checked if _checking_bounds.get() else self._fast, name)
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self.dispatcher(), name)
 
     def __reduce__(self) -> Any:
-        return _Kernel, (self._function, self._options)
+        return _Kernel, (self.py_func, self.targetoptions)
 
-    @cached_property
-    def _checked(self) -> Any:
-        plain = self._function
-        twin = FunctionType(
-            plain.__code__, plain.__globals__, None, plain.__defaults__, plain.__closure__
-        )
-        # Machine code is linked by name, so the two versions must not share one.
-        twin.__qualname__ = f"{plain.__qualname__}_checked"
-        return _compile_on_demand(twin, self._options | {"boundscheck": True})
+    def dispatcher(self) -> Any:
+        """Return the dispatcher that this thread is to use."""
+        is_checked = _checking_bounds.get()
+        with _making_dispatcher:
+            if is_checked not in self._dispatchers:
+                function, options = self.py_func, self.targetoptions
+                if is_checked:
+                    function, options = _renamed_copy(function), options | {"boundscheck": True}
+                self._dispatchers[is_checked] = make_dispatcher(function, options)
+        return self._dispatchers[is_checked]
 
 
-def _compile_on_demand(function: Any, options: dict[str, Any]) -> Any:
-    dispatcher = numba.njit(**options)(function)
-    dispatcher._cache = KernelCache(dispatcher)
-    dispatcher.compile = keeping_interrupts()(dispatcher.compile)
-    return dispatcher
+@typeof_impl.register(_Kernel)  # type: ignore[untyped-decorator]
+def _type_of_kernel(called: _Kernel, _context: object) -> Any:
+    """Let one kernel call another."""
+    return numba.typeof(called.dispatcher())
+
+
+def _renamed_copy(function: Any) -> Any:
+    """Machine code is linked by name, so the two versions of a kernel must not share one."""
+    copy = FunctionType(
+        function.__code__, function.__globals__, None, function.__defaults__, function.__closure__
+    )
+    copy.__qualname__ = f"{function.__qualname__}_checked"
+    return copy
+
+
+def _call(dispatcher: Any, arguments: tuple[Any, ...], named: dict[str, Any]) -> Any:
+    """Call a dispatcher, and see to the cache if that made it compile."""
+    newly_compiled = _this_thread.newly_compiled
+    try:
+        return dispatcher(*arguments, **named)
+    except OSError:
+        if not newly_compiled:
+            raise
+        # A kernel could not be saved, as on a full disk. Numba has kept it in memory.
+        newly_compiled.clear()
+        return _call(dispatcher, arguments, named)
+    finally:
+        while newly_compiled:
+            confirm_saved(newly_compiled.pop())
+
+
+@kernel()
+def start_numba() -> None:
+    """Do nothing. The first call of any kernel makes Numba import all that it needs."""
 
 
 @cache
@@ -120,8 +166,10 @@ class _Compilations(event.Listener):  # type: ignore[misc]
         if callback := _before_compiling.get():
             callback()
 
-    def on_end(self, _: object) -> None:
-        pass
+    def on_end(self, ended: Any) -> None:
+        dispatcher = ended.data["dispatcher"]
+        if tuple(ended.data["args"]) in dispatcher.signatures:
+            _this_thread.newly_compiled.append(dispatcher)
 
 
 event.register("numba:compile", _Compilations())
