@@ -54,11 +54,9 @@ def speed(data):
     torch.set_num_threads(os.cpu_count())
     files, (deep,) = sample_files(data / "sun8", 96), featfw.Pipeline.choose("deep").descriptors
     print_heading("Work", "Measured", "Target", "Met", "Detail")
-    for descriptor in (Dinov2(), Siglip()):
-        descriptor.fetch_weights()
-    dinov2 = transformers.Dinov2Model.from_pretrained(Dinov2.release.folder)
+    dinov2 = transformers.Dinov2Model.from_pretrained(Dinov2().weights_folder())
     side_by_side(files, dinov2, [(deep.spec, 6), ("dinov2:precision=int8", 2), ("dinov2", 1)])
-    siglip = transformers.SiglipModel.from_pretrained(Siglip.release.folder).vision_model
+    siglip = transformers.SiglipModel.from_pretrained(Siglip().weights_folder()).vision_model
     side_by_side(files[:32], siglip, [("siglip", 2)])
     print()
 

@@ -19,11 +19,11 @@ class Linear(NamedTuple):
     weight: Array
     bias: Array
 
-    def after(self, first: "Linear") -> "Linear":
+    def after(self, first: Linear) -> Linear:
         """Return the one map that does `first` and then this."""
         return Linear(self.weight @ first.weight, self.weight @ first.bias + self.bias)
 
-    def times(self, factors: Array) -> "Linear":
+    def times(self, factors: Array) -> Linear:
         """Return this map with each output multiplied by its factor."""
         return Linear(self.weight * factors[:, None], self.bias * factors)
 

@@ -79,18 +79,24 @@ class PublishedNetwork(Descriptor):
         return joint_digest(file_digest(self.file(name)) for name in self.release.files)
 
     def fetch_weights(self) -> None:
-        if not self.folder:
-            download(self.release, f"give a local copy as {self.name}:folder=PATH")
+        self.weights_folder()
+
+    def weights_folder(self) -> Path:
+        """Return the folder with the network's files, which are downloaded if need be."""
+        if self.folder:
+            return Path(self.folder)
+        return download(self.release, f"give a local copy as {self.name}:folder=PATH")
 
     def file(self, name: str) -> Path:
         """Return one of the network's files. One that was downloaded is checked first."""
+        file = self.weights_folder() / name
         if self.folder:
-            if not (file := Path(self.folder, name)).is_file():
+            if not file.is_file():
                 raise self._not_a_copy(f"has no {name}")
-            return file
-        self.fetch_weights()
-        if file_digest(file := self.release.folder / name) != self.release.files[name].sha256:
-            raise UsageError(f"{self.name}: {file} is damaged. Delete it, and run this again.")
+        elif file_digest(file) != self.release.files[name].sha256:
+            raise UsageError(
+                f"{self.name}: {file.resolve()} is damaged. Delete it, and run this again."
+            )
         return file
 
     def config(self) -> dict[str, Any]:

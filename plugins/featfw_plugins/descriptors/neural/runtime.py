@@ -15,7 +15,7 @@ from featfw_plugins.descriptors.neural.graph import Graph, Linear
 # ONNX Runtime sends usage data to its publisher unless this is set before it is imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
-_EXTRA = ("onnxruntime", "onnx", "safetensors", "sentencepiece", "requests", "filelock", "tqdm")
+_EXTRA = ("onnxruntime", "onnx", "safetensors", "sentencepiece", "huggingface_hub")
 _MOST_SESSIONS = 4
 _TRIAL_SIDE = 64
 _ONLY_FATAL = 4  # Its errors come as exceptions, and need not be printed as well.

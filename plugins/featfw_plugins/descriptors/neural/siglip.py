@@ -116,7 +116,7 @@ class Siglip(PublishedNetwork):
 
         head = "vision_model.head"
         matrices, biases = (weights[f"{head}.attention.in_proj_{p}"] for p in ("weight", "bias"))
-        query, key, value = map(Linear, np.split(matrices, 3), np.split(biases, 3))
+        query, key, value = map(Linear, np.split(matrices, 3), np.split(biases, 3), strict=True)
         gathered = transformer.attention(
             weights[f"{head}.probe"] @ query.weight.T + query.bias,
             graph.linear(tokens, key.after(to_output), int8=int8),

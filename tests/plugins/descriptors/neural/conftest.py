@@ -1,6 +1,6 @@
 import pytest
 
-from helpers import has_deep_extra
+from helpers import has_deep_extra, oracle
 
 
 @pytest.fixture(autouse=True)
@@ -12,8 +12,8 @@ def _deep_extra():
 @pytest.fixture(scope="session")
 def transformers():
     """The library whose networks are the reference."""
-    pytest.importorskip("torch", reason="PyTorch, which is the reference, is not installed")
-    return pytest.importorskip("transformers", reason="the reference is not installed")
+    oracle("torch")
+    return oracle("transformers")
 
 
 @pytest.fixture(scope="session")

@@ -1,40 +1,51 @@
-"""Downloads, from a server of the test's own."""
+"""Downloads, from a server of the test's own.
+
+Hugging Face's client reads its settings when it is imported, so each download has its own process.
+"""
 
 import hashlib
 import os
-import signal
 import subprocess
 import sys
 import threading
-import time
-from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-import featfw
-from featfw_plugins.descriptors.neural import download as module
-from featfw_plugins.descriptors.neural.dinov2 import Dinov2
-from featfw_plugins.descriptors.neural.download import Pin, Release, download
+from featfw_plugins.descriptors.neural.download import Pin, Release
 
 CONTENT = np.random.default_rng(0).bytes(3_000_000)
-RELEASE = Release("maker/net", "abc", {"w": Pin(len(CONTENT), hashlib.sha256(CONTENT).hexdigest())})
+DIGEST, REVISION = hashlib.sha256(CONTENT).hexdigest(), "ab" * 20
+RELEASE = Release("maker/net", REVISION, {"w": Pin(len(CONTENT), DIGEST)})
+PROGRAM = f"""
+import sys, featfw
+from featfw_plugins.descriptors.neural.download import Pin, Release, download
+try:
+    print(download({RELEASE!r}, "do without"))
+except featfw.UsageError as error:
+    sys.exit(str(error))
+"""
 
 
 class Hub(BaseHTTPRequestHandler):
-    def do_GET(self):
+    def do_HEAD(self):
         hub = self.server
-        start = int(self.headers["Range"][6:-1]) if hub.ranges else 0
-        hub.asked.append((self.path, start))
-        if start >= hub.refuse_from:
-            self.send_error(503)
-            return
-        self.send_response(206 if hub.ranges else 200)
-        self.send_header("Content-Length", len(hub.content) - start)
+        if self.path != f"/maker/net/resolve/{REVISION}/w":
+            self.send_error(404)
+            return False
+        hub.asked.append((self.command, self.headers["Authorization"]))
+        self.send_response(hub.statuses.pop(0) if hub.statuses else 200)
+        self.send_header("X-Repo-Commit", REVISION)
+        self.send_header("ETag", DIGEST)
+        self.send_header("Content-Length", len(hub.content))
         self.end_headers()
-        self.wfile.write(hub.content[start : start + hub.most])
-        hub.hang_up.wait(60)
+        return True
+
+    def do_GET(self):
+        if self.do_HEAD():
+            self.wfile.write(self.server.content)
 
     def log_message(self, *_):
         pass
@@ -43,100 +54,82 @@ class Hub(BaseHTTPRequestHandler):
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
-    server.content, server.asked, server.ranges = CONTENT, [], True
-    server.most = server.refuse_from = 10**9
-    server.hang_up = threading.Event()
-    server.hang_up.set()
+    server.content, server.asked, server.statuses = CONTENT, [], []
+    for name in [name for name in os.environ if name.startswith(("HF_", "HUGGINGFACE_"))]:
+        monkeypatch.delenv(name)
     monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
-    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setenv("HF_HOME", str(tmp_path))
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
-    monkeypatch.setattr(module, "_PAUSE_SECONDS", 0)
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     yield server
-    server.hang_up.set()
     server.shutdown()
     server.server_close()
 
 
+def download():
+    return subprocess.run([sys.executable, "-c", PROGRAM], capture_output=True, text=True)
+
+
 def fetched():
-    download(RELEASE, "do without")
-    return (RELEASE.folder / "w").read_bytes()
+    done = download()
+    assert done.returncode == 0, done.stderr
+    return Path(done.stdout.strip(), "w")
 
 
-def test_it_says_the_size_and_fetches_the_pinned_revision_once(hub, caplog):
-    assert fetched() == fetched() == CONTENT
-    assert hub.asked == [("/maker/net/resolve/abc/w", 0)]
-    (message,) = caplog.messages
-    assert message.startswith("Downloading 3 MB of maker/net to ")
+def test_it_says_the_size_and_fetches_the_pinned_revision_once(hub):
+    assert "Downloading 3 MB of maker/net." in download().stderr
+    assert fetched().read_bytes() == CONTENT
+    assert [method for method, _ in hub.asked] == ["HEAD", "GET"]
 
 
-def test_it_goes_on_after_broken_connections(hub):
-    hub.most = 2**19
-    assert fetched() == CONTENT
-    assert [start for _, start in hub.asked] == list(range(0, len(CONTENT), 2**19))
+def test_the_hubs_own_settings_apply(hub, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "made-up")
+    monkeypatch.setenv("HUGGINGFACE_HUB_CACHE", str(tmp_path / "elsewhere"))
+    assert fetched().is_relative_to(tmp_path / "elsewhere")
+    assert {token for _, token in hub.asked} == {"Bearer made-up"}
 
 
-@pytest.mark.parametrize("ranges", [True, False])
-def test_a_failed_run_leaves_no_file_and_the_next_one_finishes_it(hub, ranges):
-    hub.most = hub.refuse_from = 2**20
-    with pytest.raises(featfw.UsageError, match=r"answered 503.*again.*or do without\.$"):
-        fetched()
-    assert not list(RELEASE.folder.iterdir())
-    hub.most = hub.refuse_from = 10**9
-    hub.ranges = ranges
-    assert fetched() == CONTENT
-    assert hub.asked[-1][1] == (2**20 if ranges else 0)
+def test_it_waits_out_too_many_requests(hub):
+    hub.statuses = [429, 429]
+    assert fetched().read_bytes() == CONTENT
 
 
-def test_a_run_that_was_killed_is_resumed_even_if_its_part_is_spoiled(hub, tmp_path):
-    hub.most = 2**20
-    hub.hang_up.clear()
-    program = f"from {module.__name__} import *; download({RELEASE!r}, '')"
-    with subprocess.Popen([sys.executable, "-c", program]) as run:
-        while not (parts := [f for f in tmp_path.rglob("w") if f.stat().st_size]):
-            assert run.poll() is None
-            time.sleep(0.02)
-        os.kill(run.pid, signal.SIGKILL)
-    hub.most = 10**9
-    hub.hang_up.set()
-    parts[0].write_bytes(bytes(1000))
-    assert fetched() == CONTENT
-    assert [start for _, start in hub.asked] == [0, 1000, 0]
+def test_pruning_the_cache_would_keep_the_weights(hub, tmp_path):
+    from huggingface_hub import scan_cache_dir
 
-
-@pytest.mark.parametrize(
-    "content", [b"<html>Log in</html>", bytes(len(CONTENT)), CONTENT * 2], ids=len
-)
-def test_other_bytes_than_the_pinned_ones_are_not_kept(hub, content, tmp_path):
-    hub.content = content
-    with pytest.raises(featfw.UsageError, match="is not the published one"):
-        fetched()
-    assert not list(tmp_path.rglob("w"))
-
-
-def test_two_runs_at_once_download_it_once(hub):
-    with ThreadPoolExecutor(2) as pool:
-        assert list(pool.map(lambda _: fetched(), range(2))) == [CONTENT] * 2
-    assert len(hub.asked) == 1
-
-
-def test_a_terminal_gets_a_progress_bar(hub, capsys, monkeypatch):
-    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     fetched()
-    assert "/3.00M" in capsys.readouterr().err
+    (repository,) = scan_cache_dir(tmp_path / "hub").repos
+    (revision,) = repository.revisions
+    assert revision.refs  # Revisions without one are pruned.
 
 
-def test_looking_at_a_plugin_downloads_nothing(hub, cli):
-    for name in ("dinov2", "siglip"):
-        assert "768" in cli("plugins", "show", name).out
+def test_a_refusal_is_one_line_with_the_remedy(hub):
+    hub.statuses = [403]
+    assert download().stderr.splitlines()[-1] == (
+        "Cannot download maker/net: the server answered 403 Forbidden. "
+        "Run the command again, or do without."
+    )
+
+
+def test_offline_it_asks_no_server(hub, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    assert "HF_HUB_OFFLINE is set" in download().stderr
     assert not hub.asked
 
 
-def test_the_cache_is_that_of_hugging_faces_own_client(transformers):
-    from huggingface_hub import try_to_load_from_cache
+def test_other_bytes_than_the_pinned_ones_are_not_kept(hub):
+    hub.content = b"<html>Log in</html>"
+    assert "is not the published one" in download().stderr
+    hub.content = CONTENT
+    assert fetched().read_bytes() == CONTENT
 
-    Dinov2().fetch_weights()
-    repository, revision, _ = Dinov2.release
-    found = try_to_load_from_cache(repository, "config.json", revision=revision)
-    assert found == str(Dinov2.release.folder / "config.json")
+
+def test_deleting_a_damaged_file_fetches_it_again(hub):
+    fetched().resolve().unlink()
+    assert fetched().read_bytes() == CONTENT
+
+
+def test_looking_at_a_plugin_downloads_nothing(cli, monkeypatch):
+    monkeypatch.setattr("featfw_plugins.descriptors.neural.published.download", pytest.fail)
+    for name in ("dinov2", "siglip"):
+        assert "768" in cli("plugins", "show", name).out

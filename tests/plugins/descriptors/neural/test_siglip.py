@@ -14,9 +14,9 @@ def expected(transformers):
     """What transformers gives for four drawings and the texts."""
     import torch
 
-    Siglip().fetch_weights()
-    network = transformers.SiglipModel.from_pretrained(Siglip.release.folder)
-    tokenizer = transformers.SiglipTokenizer(str(Siglip.release.folder / "spiece.model"))
+    folder = Siglip().weights_folder()
+    network = transformers.SiglipModel.from_pretrained(folder)
+    tokenizer = transformers.SiglipTokenizer(str(folder / "spiece.model"))
     pixels = transformers.SiglipImageProcessorPil()(drawings(), return_tensors="pt")
     with torch.no_grad():
         return network(
