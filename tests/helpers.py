@@ -37,6 +37,11 @@ has_deep_extra = bool(find_spec("onnxruntime"))
 needs_deep_extra = pytest.mark.skipif(not has_deep_extra, reason="the deep extra is not installed")
 
 
+def oracle(module):
+    """Return a peer that featfw is compared with, or skip the test."""
+    return pytest.importorskip(module, reason="needs `pip install --group oracles`")
+
+
 def noise(height=64, width=64, seed=0):
     return np.random.default_rng(seed).integers(0, 256, (height, width, 3), dtype=np.uint8)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from functools import partial
 from numbers import Integral
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -39,7 +39,7 @@ from featfw.support.errors import UsageError
 from featfw.support.interrupts import keeping_interrupts
 from featfw.support.runtime import MAX_SEED, Runtime
 
-Seed: TypeAlias = int | np.random.RandomState | None
+type Seed = int | np.random.RandomState | None
 
 
 class _ImageEstimator(BaseEstimator):  # type: ignore[misc]
@@ -279,7 +279,7 @@ def load(
 
 
 def _stacked(
-    batches: Generator[Batch, None, None],
+    batches: Generator[Batch],
     matrix: Array,
     join: Callable[[list[Array]], Array] = np.hstack,
 ) -> Array:

@@ -165,3 +165,18 @@ def test_clearing_removes_the_caches_of_earlier_releases_and_nothing_else(cli, m
         (folder / name).write_bytes(b"12345")
     assert not cli("cache", "clear").code
     assert [file.name for file in folder.iterdir()] == ["notes.txt"]
+
+
+def test_the_cache_works_with_the_999_variables_of_an_old_sqlite(monkeypatch):
+    connect = sqlite3.connect
+
+    def limited(*arguments, **named):
+        database = connect(*arguments, **named)
+        database.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, 999)
+        return database
+
+    monkeypatch.setattr(sqlite3, "connect", limited)
+    rows = {number.to_bytes(2): b"value" for number in range(2500)}
+    with closing(Store()) as store:
+        store.put({"features": rows})
+        assert store.get("features", list(rows)) == rows

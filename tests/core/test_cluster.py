@@ -1,6 +1,7 @@
 """A real Dask scheduler and worker processes, on loopback."""
 
 import json
+import logging
 import os
 import shutil
 import socket
@@ -70,6 +71,12 @@ def test_results_equal_the_local_ones(cli, own_scenes, address):
     local = untimed(cli(*words, "--no-cache").json)
     for _cache in ("empty", "full"):
         assert untimed(cli(*words, "--scheduler", address).json) == local
+
+
+def test_the_programs_dask_logger_keeps_its_level(scenes, address, caplog):
+    caplog.set_level(logging.WARNING, "distributed")
+    assert list(featfw.predict(scenes / "indoor", runtime=featfw.Runtime(scheduler=address)))
+    assert logging.getLogger("distributed").level == logging.WARNING
 
 
 def test_a_worker_that_is_killed_midway_loses_nothing(cli, scenes, tmp_path):

@@ -185,7 +185,7 @@ def test_precision_recall_f1_and_reliability():
     probabilities = random.dirichlet([0.5] * 3, 20_000)
     labels = (random.random((20_000, 1)) > probabilities.cumsum(axis=1)).sum(axis=1)
     scores = Scores(labels, probabilities)
-    expected = precision_recall_fscore_support(labels, scores.predicted)[:3]
+    expected = precision_recall_fscore_support(labels, scores.predicted, average=None)[:3]
     assert np.allclose([scores.precisions, scores.per_class, scores.f1s], expected)
     assert all(abs(each["accuracy"] - each["probability"]) < 0.04 for each in scores.reliability)
     sharper = Scores(labels, probabilities**4 / (probabilities**4).sum(axis=1, keepdims=True))

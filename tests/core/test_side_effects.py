@@ -1,17 +1,19 @@
 """featfw leaves the program that calls it as it found it."""
 
 import threading
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import numpy as np
 import pytest
 from PIL import Image
-from threadpoolctl import OpenBLASController, ThreadpoolController, threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 import featfw
 from featfw.support import blas
 from featfw.support.threads import serial_blas
-from helpers import noise
+from helpers import blobs, noise, trained
 
 WAIT_SECONDS = 60
 
@@ -22,10 +24,12 @@ def blas_threads():
     libraries = ThreadpoolController().select(user_api="blas")
     if not libraries.info():
         pytest.skip("this NumPy has no BLAS whose threads can be set")
-    with threadpool_limits(None):
-        libraries.limit(limits=3)
-        OpenBLASController.clear_controlling_thread()  # As in a program that has never set it.
-        yield lambda: {library["num_threads"] for library in libraries.info()}
+    limit = libraries.limit(limits=3)
+    with threadpool_limits(None):  # This gives up control, as in a program that never set it.
+        pass
+    yield lambda: {library["num_threads"] for library in libraries.info()}
+    with limit:
+        pass
 
 
 class Pausing(featfw.Descriptor):
@@ -61,14 +65,23 @@ def test_blas_is_restored_when_the_first_of_two_calls_ends_first(blas_threads):
         assert [*seen, blas_threads()] == [{1}, {1}, {3}]
 
 
-def test_blas_is_limited_although_another_thread_has_set_it(blas_threads):
-    def inside():
-        with serial_blas:
-            return blas_threads()
-
-    with threadpool_limits(2, user_api="blas"), ThreadPoolExecutor(1) as pool:
-        assert pool.submit(inside).result() == {1}
+def test_blas_is_limited_on_our_threads_although_the_program_has_set_it(blas_threads):
+    with threadpool_limits(2, user_api="blas"):
+        assert list(featfw.ordered_map(lambda _: blas_threads(), range(20), 2)) == [{1}] * 20
         assert blas_threads() == {2}
+
+
+def test_training_leaves_the_programs_random_numbers_and_warnings_alone():
+    def state():
+        return np.random.get_state()[1].tobytes(), np.random.get_state()[2], warnings.filters[:]  # noqa: NPY002
+
+    trained("svm-rbf", *blobs())  # Importing scikit-learn adds filters.
+    before = state()
+    with warnings.catch_warnings(action="error"):
+        stalled = trained("svm-linear:c=1e9", *blobs(separation=0))
+    assert "did not converge" in stalled.warning
+    trained("svm-rbf", *blobs())
+    assert state() == before
 
 
 class Library:

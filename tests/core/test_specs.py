@@ -166,3 +166,16 @@ def test_a_quoted_value_survives_lists_pickles_and_model_files(scenes, tmp_path)
     classifier = featfw.ImageClassifier(**options).fit(paths, [p.parent.name for p in paths])
     classifier.save(tmp_path / "model")
     assert featfw.load(tmp_path / "model", registry=registry).scaler == [spec]
+
+
+def test_a_parameter_may_be_annotated_with_a_type_alias():
+    type Side = Literal["left", "right"]
+
+    class Aliased(featfw.Scaler):
+        side: Side | None = None
+        sides: tuple[Side, ...] = ("left",)
+
+        def transform(self, features):
+            return features
+
+    assert Aliased(side="RIGHT", sides="left/right").spec == "Aliased:side=right:sides=left/right"

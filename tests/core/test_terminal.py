@@ -102,3 +102,10 @@ def test_results_that_cannot_be_written_are_one_line():
     with Path("/dev/full").open("wb") as full:
         code, (line,) = complaints(["--version"], full)
     assert (code, line[:7]) == (1, "Error: ")
+
+
+@pytest.mark.parametrize("command", ["", "run", "compare", "predict", "extract", "plugins check"])
+def test_the_help_shows_no_value_after_a_flag(cli, command):
+    shown = cli(*command.split(), "--help").out
+    assert "--help" in shown
+    assert "bool" not in shown

@@ -277,7 +277,7 @@ def test_plugins_check_stops_at_a_kernel_that_strays_and_leaves_it_fast(cli, tmp
     outcome = cli("plugins", "check", "mine", "--registry", write_registry(tmp_path, body))
     assert (outcome.code, outcome.out.count("FAILED"), outcome.out.count(" ok")) == (1, 1, 0)
     assert "index is out of bounds" in outcome.out
-    assert not stray.targetoptions["boundscheck"]
+    assert not stray.dispatcher().targetoptions["boundscheck"]
 
 
 def test_plugins_check_fails_and_saves_the_shrunk_image(cli, tmp_path):

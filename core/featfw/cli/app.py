@@ -6,9 +6,12 @@ import typer
 
 import featfw
 from featfw.cli import cache, experiments, inspecting, library, photos, plugins
-from featfw.cli.options import with_groups
+from featfw.cli.options import flag, with_groups
+from featfw.cli.parsing import Command, Group
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    cls=Group, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+)
 for command in (
     experiments.run,
     experiments.compare,
@@ -20,7 +23,7 @@ for command in (
     library.similar,
     inspecting.inspect,
 ):
-    app.command()(with_groups(command))
+    app.command(cls=Command)(with_groups(command))
 app.add_typer(plugins.app, name="plugins")
 app.add_typer(cache.app, name="cache")
 
@@ -35,9 +38,7 @@ def _print_version(asked: bool) -> None:
 def _options(
     version: Annotated[
         bool,
-        typer.Option(
-            "--version", help="Print the version.", callback=_print_version, is_eager=True
-        ),
+        flag("--version", help="Print the version.", callback=_print_version, is_eager=True),
     ] = False,
 ) -> None:
     """Describe, classify and search photographs on ordinary CPUs."""

@@ -6,13 +6,16 @@ from pathlib import Path
 import typer
 
 from featfw.cli.console import show, show_table
+from featfw.cli.parsing import Command, Group
 
 app = typer.Typer(
-    help="Inspect or empty the caches of features, kernels and networks.", no_args_is_help=True
+    cls=Group,
+    help="Inspect or empty the caches of features, kernels and networks.",
+    no_args_is_help=True,
 )
 
 
-@app.command()
+@app.command(cls=Command)
 def info() -> None:
     """Show where the cache is and how much it holds."""
     from featfw.features.store import cache_info
@@ -25,17 +28,18 @@ def info() -> None:
         map(str, sorted({file.parent for file in kernels} or kernel_folders()[:1]))
     )
     built = built_files()
+    compiled = sum(file.suffix == ".nbc" for file in kernels)
     facts = [
         ("Path", path),
         ("Entries", f"{entries:,}"),
         ("Size", f"{size / 1e6:,.1f} MB of at most {limit / 1e6:,.0f} MB"),
-        ("Kernels", f"{len(kernels):,} compiled, {_megabytes(kernels)} in {folders}"),
+        ("Kernels", f"{compiled:,} compiled, {_megabytes(kernels)} in {folders}"),
         ("Built", f"{_megabytes(built)} of networks and search indexes in {built_folder()}"),
     ]
     show_table(None, facts, left=(0, 1))
 
 
-@app.command()
+@app.command(cls=Command)
 def clear() -> None:
     """Delete the cached features, kernels, networks and indexes. Downloads stay."""
     from featfw.features.store import store_files

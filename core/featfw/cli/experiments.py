@@ -50,7 +50,7 @@ def _files(testing: dict[str, Any]) -> tuple[Path | None, Path | None]:
     return testing["report"], testing["predictions"]
 
 
-def _print_result(result: "Result", json: bool, *files: Path | None) -> None:
+def _print_result(result: Result, json: bool, *files: Path | None) -> None:
     from featfw.cli.results import show_result
 
     with apart_from(*files):
@@ -68,7 +68,7 @@ def compare(
         str | None, Option(metavar="SPECS", help="Try each of these descriptors alone.")
     ] = None,
     combinations: Annotated[
-        bool, Option("--combinations", help="Try every subset of the descriptors.")
+        bool, options.flag("--combinations", help="Try every subset of the descriptors.")
     ] = False,
     scalers: Annotated[
         str | None, Option(metavar="SPECS", help="Try every row under each of these scalers.")
@@ -86,7 +86,7 @@ def compare(
     splits: options.Splits,
     testing: options.Testing,
     json: options.Json = False,
-    csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
+    csv: Annotated[bool, options.flag("--csv", help="Print CSV.")] = False,
     output: Annotated[
         Path | None, Option(metavar="FILE", help="Also write the table: .csv, .md or .tex.")
     ] = None,

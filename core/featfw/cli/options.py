@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -14,10 +14,8 @@ from featfw.cli.console import progress_bar
 from featfw.support.defaults import DEFAULT_COPIES, DEFAULT_MAX_SIDE, DEFAULT_PRESET
 from featfw.support.runtime import Runtime
 
-Result = TypeVar("Result")
 
-
-def with_groups(command: Callable[..., Result]) -> Callable[..., Result]:
+def with_groups[Result](command: Callable[..., Result]) -> Callable[..., Result]:
     """Replace each parameter annotated with a function below by that function's own parameters.
 
     The command is then called with what the function makes of them. A group may hold groups.
@@ -43,11 +41,16 @@ def with_groups(command: Callable[..., Result]) -> Callable[..., Result]:
     return call
 
 
+def flag(name: str, help: str, **settings: Any) -> Any:
+    """Return an option that takes no value, so that the help shows none."""
+    return Option(name, metavar="", help=help, **settings)
+
+
 def _pipeline(metavar: str, help: str) -> Any:
     return Option(metavar=metavar, help=help, rich_help_panel="Pipeline")
 
 
-def _running(*names: str, metavar: str | None = None, help: str) -> Any:
+def _running(*names: str, metavar: str = "", help: str) -> Any:
     return Option(*names, metavar=metavar, help=help, rich_help_panel="Running")
 
 
@@ -72,7 +75,7 @@ Weights = Annotated[
 ]
 Table = Annotated[Path | None, Option("--output", metavar="FILE.csv", help="Write CSV here.")]
 Report = Annotated[Path | None, Option(metavar="FILE.html", help="Write a self-contained report.")]
-Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Json = Annotated[bool, flag("--json", help="Print JSON.")]
 
 Descriptors = Annotated[str | None, _pipeline("SPECS", "Such as csd:bins=256,cld,ehd.")]
 Fusion = Annotated[str | None, _pipeline("SPEC", "Such as concat, balanced or late.")]
@@ -94,7 +97,7 @@ def _choose_pipeline(
     classifier: Classifier = None,
     max_side: MaxSide = DEFAULT_MAX_SIDE,
     registry: Registry = None,
-) -> "featfw.Pipeline":
+) -> "featfw.Pipeline":  # noqa: UP037 (reading the signature must not import NumPy)
     return featfw.Pipeline.choose(**locals())
 
 
@@ -161,7 +164,7 @@ def _choose_damage(
         float, Option(metavar="SHARE", help="Also test with salt-and-pepper noise.")
     ] = 0,
     blur: Annotated[float, Option(metavar="PIXELS", help="Also test with a Gaussian blur.")] = 0,
-) -> "featfw.Degradation":
+) -> "featfw.Degradation":  # noqa: UP037 (reading the signature must not import NumPy)
     return featfw.Degradation(noise, blur)
 
 
@@ -187,6 +190,7 @@ Describing = Annotated[dict[str, Any], _choose_describing]
 Listing = Annotated[dict[str, Any], _choose_listing]
 Grouping = Annotated[dict[str, Any], _choose_grouping]
 Splits = Annotated[dict[str, Any], _choose_splits]
+Damage = Annotated["featfw.Degradation", _choose_damage]
 Running = Annotated[Runtime, _choose_runtime]
 
 
@@ -207,7 +211,7 @@ def _choose_testing(
     *,
     listing: Listing,
     grouping: Grouping,
-    degradation: Annotated["featfw.Degradation", _choose_damage],
+    degradation: Damage,
     predictions: Annotated[
         Path | None,
         Option(metavar="FILE.csv", help="Write each tested photo, least believable first."),

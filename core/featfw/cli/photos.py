@@ -59,7 +59,7 @@ def predict(
     ] = None,
     output: options.Table = None,
     all_classes: Annotated[
-        bool, Option("--all-classes", help="Give every class's probability.")
+        bool, options.flag("--all-classes", help="Give every class's probability.")
     ] = False,
     report: options.Report = None,
     sort_into: Annotated[
@@ -94,7 +94,7 @@ def predict(
     )
     unreadable = 0
 
-    def counting_errors() -> Iterator["Prediction"]:
+    def counting_errors() -> Iterator[Prediction]:
         nonlocal unreadable
         for prediction in predictions:
             unreadable += bool(prediction.error)
@@ -125,7 +125,7 @@ def extract(
     ],
     describing: options.Describing,
     scaled: Annotated[
-        bool, Option("--scaled", help="Write the values that a classifier would see.")
+        bool, options.flag("--scaled", help="Write the values that a classifier would see.")
     ] = False,
     classes: Annotated[
         str | None,
@@ -154,7 +154,7 @@ def _skipping(count: int) -> str:
 
 
 def _show_predictions(
-    predictions: Iterable["Prediction"], classes: Sequence[object], min_probability: float
+    predictions: Iterable[Prediction], classes: Sequence[object], min_probability: float
 ) -> None:
     """Print each row as it comes, so the label's column is as wide as the widest so far.
 

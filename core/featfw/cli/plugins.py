@@ -7,13 +7,14 @@ import typer
 
 from featfw.cli import options
 from featfw.cli.console import show, show_json, show_table
+from featfw.cli.parsing import Command, Group
 
-app = typer.Typer(help="List, inspect, write and test plugins.", no_args_is_help=True)
+app = typer.Typer(cls=Group, help="List, inspect, write and test plugins.", no_args_is_help=True)
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="A name, with parameters if you like.")]
 
 
-@app.command("list")
+@app.command("list", cls=Command)
 def list_(json: options.Json = False, registry: options.Registry = None) -> None:
     """List every plugin and preset."""
     from featfw.registry.catalog import list_plugins
@@ -58,7 +59,7 @@ def show_(name: Name, json: options.Json = False, registry: options.Registry = N
         show_table(["Ignores", "Tolerance", "Where"], laws, left=range(3))
 
 
-@app.command()
+@app.command(cls=Command)
 def new(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The descriptor's name.")],
 ) -> None:
@@ -73,10 +74,12 @@ def new(
     show(f"  featfw run --descriptors csd,{name}")
 
 
-@app.command()
+@app.command(cls=Command)
 def check(
     name: Name,
-    examples: Annotated[int, typer.Option(min=1, help="Random cases for each law.")] = 50,
+    examples: Annotated[
+        int, typer.Option(metavar="N", min=1, help="Random cases for each law.")
+    ] = 50,
     seed: Annotated[int, typer.Option(metavar="N", help="Decides the random cases.")] = 0,
     registry: options.Registry = None,
 ) -> None:

@@ -30,7 +30,7 @@ from featfw.support.text import counted, listed
 
 log = logging.getLogger("featfw")
 
-_Batches = Generator[list[Prediction], None, None]
+_Batches = Generator[list[Prediction]]
 
 
 class Predictions(Iterator[Prediction]):

@@ -21,7 +21,7 @@ class Distance(ABC):
         """Return what has to be kept of float32 values, in any plain type."""
         return values
 
-    def fitted(self, sample: Array) -> "Distance":
+    def fitted(self, sample: Array) -> Distance:
         """Return the distance for a library, given the stored values of some of its photos."""
         return self
 

@@ -49,7 +49,7 @@ class SignCosine(Distance):
         filled = padded.reshape(len(values), -1, _RUN).any(axis=2)
         return np.ascontiguousarray(np.hstack([np.packbits(padded < 0, axis=1), filled]))
 
-    def fitted(self, sample: Array) -> "SignCosine":
+    def fitted(self, sample: Array) -> SignCosine:
         runs = sample.shape[1] // 5
         negative = np.unpackbits(sample[:, : 4 * runs], axis=1).view(np.int8)
         signs = sample[:, 4 * runs :].view(np.int8).repeat(_RUN, axis=1) - 2 * negative

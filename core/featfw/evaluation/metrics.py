@@ -89,7 +89,7 @@ class Scores:
         return len(self.labels) // self.repeats
 
     @property
-    def per_photo(self) -> "Scores":
+    def per_photo(self) -> Scores:
         """One row for each photo, with its mean probabilities over the repeats."""
         means = self.probabilities.reshape(self.repeats, self.photos, -1).mean(axis=0)
         return Scores(self.labels[: self.photos], means)

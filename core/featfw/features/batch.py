@@ -40,7 +40,7 @@ class Batch:
     remarks: dict[tuple[int, int], list[str]]
 
     @classmethod
-    def empty(cls, rows: int, columns: Sequence[Column]) -> "Batch":
+    def empty(cls, rows: int, columns: Sequence[Column]) -> Batch:
         """Return a batch of which nothing is known yet."""
         values = [np.zeros((rows, column.length), column.dtype) for column in columns]
         return cls(values, np.zeros((rows, len(columns)), bool), [b""] * rows, {}, {})
@@ -54,7 +54,7 @@ class Batch:
         rows = np.flatnonzero(~self.filled.all(axis=1)).tolist()
         return [row for row in rows if row not in self.errors]
 
-    def paste(self, rows: Sequence[int], other: "Batch") -> None:
+    def paste(self, rows: Sequence[int], other: Batch) -> None:
         """Take all that another batch knows. Its photos are those in these rows here."""
         places = np.array(rows, int)
         for column, values in enumerate(other.values):

@@ -1,6 +1,5 @@
 """Extraction on an existing Dask cluster, whose workers run the same `Describer` as threads do."""
 
-import logging
 import pickle
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
@@ -35,7 +34,6 @@ class Cluster:
             )
         from distributed import Client
 
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # Errors are raised as well.
         self._address = address
         self._wait = whole_number("FEATFW_SCHEDULER_WAIT", WAIT_SECONDS)
         self._describer, self._keys = describer, describer.keys

@@ -68,7 +68,7 @@ def checked_values(descriptor: Descriptor, image: Image | str, image_name: str) 
             result = descriptor.describe(image)
         values = np.asarray(result)
         length = descriptor.length
-    except (FeatfwError, MemoryError):
+    except FeatfwError, MemoryError:
         raise
     except Exception as error:
         raise descriptor.fault(f"failed on {image_name}: {one_line(error)}") from error

@@ -16,7 +16,7 @@ from featfw.interfaces.kinds import Descriptor
 from featfw.interfaces.plugin import Plugin, locating_parameters
 
 _CODE_SUFFIXES = (".py", ".json", ".npy", ".npz", ".so", ".pyd")
-_SHARED_LIBRARIES = ("numpy", "numba", "pillow", "pillow-heif", "tifffile")
+_SHARED_LIBRARIES = ("numpy", "numba", "pillow", "pillow-heif", "tifffile", "imagecodecs")
 _INSTALLED = {"site-packages", "dist-packages"}
 
 

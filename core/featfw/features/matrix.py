@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
@@ -63,7 +62,7 @@ class DiskMatrix:
         return values
 
 
-Matrix: TypeAlias = Array | DiskMatrix
+type Matrix = Array | DiskMatrix
 
 _REMEDY = "Free some space, or name a folder on a larger disk in TMPDIR."
 

@@ -85,7 +85,7 @@ def _ask(worker: subprocess.Popen[bytes], message: bytes) -> Any:
         worker.stdin.write(message)
         worker.stdin.flush()
         return pickle.load(worker.stdout)
-    except (OSError, ValueError, EOFError, pickle.UnpicklingError):
+    except OSError, ValueError, EOFError, pickle.UnpicklingError:
         return None
 
 

@@ -47,6 +47,6 @@ def file_states(sources: Sequence[ImageLike]) -> FileStates:
                 name = zlib.crc32(path[path.rfind("/") + 1 :].encode(errors="replace"))
                 modified = status.st_mtime_ns
                 signatures[row] = _FIELDS.pack(status.st_ino, sizes[row], modified, changed, name)
-        except (TypeError, OSError, ValueError, struct.error):
+        except TypeError, OSError, ValueError, struct.error:
             continue  # It is no path, or else reading it will tell what is wrong.
     return FileStates(sizes, signatures)

@@ -10,18 +10,20 @@ import threading
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
+from itertools import batched
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple, get_args
 
 from featfw.support.environment import cache_folder, cache_limit_bytes, file_statuses
 from featfw.support.errors import UsageError
 
-Table: TypeAlias = Literal["features", "answers", "files"]
+type Table = Literal["features", "answers", "files"]
 
 log = logging.getLogger("featfw")
 
 _CHECKSUM_BYTES = 4
 _WAIT_SECONDS = 5
+_MOST_VARIABLES = 999  # A statement may have no more in SQLite before 3.32.
 # It keeps SQLite's default rollback journal. A write-ahead log needs memory that all its users
 # share, which the machines that mount a network home folder do not have.
 _SCHEMA = """
@@ -30,7 +32,7 @@ _SCHEMA = """
     PRAGMA cache_size = -32000;
 """ + "".join(
     f"CREATE TABLE IF NOT EXISTS {table} (key BLOB NOT NULL UNIQUE, value BLOB NOT NULL);"
-    for table in get_args(Table)
+    for table in get_args(Table.__value__)
 )
 _BYTES_USED = (
     "SELECT (page_count - freelist_count) * page_size "
@@ -91,11 +93,13 @@ class Store:
 
     def get(self, table: Table, keys: Sequence[bytes]) -> dict[bytes, bytes]:
         """Return the intact values that have these keys."""
-        query = f"SELECT key, value FROM {table} WHERE key IN ({','.join('?' * len(keys))})"
         stored = []
         with self._guard():
             if keys and (database := self._prepared()):
-                stored = database.execute(query, keys).fetchall()
+                for some in batched(keys, _MOST_VARIABLES, strict=False):
+                    places = ",".join("?" * len(some))
+                    query = f"SELECT key, value FROM {table} WHERE key IN ({places})"
+                    stored += database.execute(query, some).fetchall()
         return {
             key: value[_CHECKSUM_BYTES:]
             for key, value in stored
@@ -105,20 +109,18 @@ class Store:
 
     def put(self, tables: Mapping[Table, Mapping[bytes, bytes]]) -> None:
         """Store values, and drop the oldest while the file is over its limit."""
-        # One statement for each table, since every statement hands over the interpreter lock.
-        inserts = {
-            f"INSERT OR REPLACE INTO {table} VALUES {','.join(['(?,?)'] * len(rows))}": [
-                field
-                for key, value in rows.items()
-                for field in (key, _checksum(key, value) + value)
-            ]
-            for table, rows in tables.items()
-            if rows
-        }
+        # A statement takes many rows, since every statement hands over the interpreter lock.
+        inserts = []
+        for table, rows in tables.items():
+            pairs = [(key, _checksum(key, value) + value) for key, value in rows.items()]
+            for some in batched(pairs, _MOST_VARIABLES // 2, strict=False):
+                places = ",".join(["(?,?)"] * len(some))
+                fields = [field for pair in some for field in pair]
+                inserts.append((f"INSERT OR REPLACE INTO {table} VALUES {places}", fields))
         with self._guard():
             if inserts and (database := self._prepared()):
                 with database:
-                    for statement, fields in inserts.items():
+                    for statement, fields in inserts:
                         database.execute(statement, fields)
                     self._trim(database)
                 database.execute(f"PRAGMA busy_timeout = {_WAIT_SECONDS * 1000}")

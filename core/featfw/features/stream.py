@@ -53,7 +53,7 @@ class Answer(NamedTuple):
 
     Attributes:
         column: Their number and type.
-        compute: Makes them from a matrix for each descriptor. No row may depend on the others.
+        compute: Makes them from a matrix for each descriptor. Each row is its own photo's.
         key: Returns a digest of all that `compute` depends on; None if they must not be cached.
     """
 
@@ -80,7 +80,7 @@ def stream_batches(
     *,
     answer: Answer | None = None,
     digests: bool = False,
-) -> Generator[Batch, None, None]:
+) -> Generator[Batch]:
     """Yield finished batches that together have a row for each source, in order.
 
     Their columns are the describer's, or else just the `answer`. With `digests`, they have those.
@@ -142,7 +142,7 @@ class _Stream:
     def name(self, position: int) -> str:
         return name_of(self._sources[position]) or f"image {position}"
 
-    def finished_tasks(self) -> Generator[tuple[_Task, Gathered], None, None]:
+    def finished_tasks(self) -> Generator[tuple[_Task, Gathered]]:
         """Finish the first photo that needs work on this thread, and the rest on all threads.
 
         So whatever the descriptors import or compile on first use happens while nothing else runs.

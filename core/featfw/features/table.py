@@ -77,7 +77,7 @@ class Features:
         """Fill this descriptor's column when the photos are next decoded, for whatever reason."""
         self._riders.append(descriptor)
 
-    def at_size(self, max_side: int) -> "Features":
+    def at_size(self, max_side: int) -> Features:
         """Return the features of the same samples at a working size."""
         if max_side == self.max_side:
             return self

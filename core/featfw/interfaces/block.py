@@ -34,12 +34,12 @@ class Block:
         return self.shape[0]
 
     @staticmethod
-    def join(blocks: Sequence["Block"], factors: Sequence[float] | None = None) -> "Block":
+    def join(blocks: Sequence[Block], factors: Sequence[float] | None = None) -> Block:
         """Return the blocks side by side, each multiplied by its factor, without copying them."""
         return _Joined(blocks, [1.0] * len(blocks) if factors is None else factors)
 
     @staticmethod
-    def on_demand(shape: tuple[int, ...], take: Callable[[Array | slice], Array]) -> "Block":
+    def on_demand(shape: tuple[int, ...], take: Callable[[Array | slice], Array]) -> Block:
         """Return a block whose rows are fetched or computed whenever they are asked for."""
         return _OnDemand(shape, take)
 
@@ -52,7 +52,7 @@ class Block:
         """Return some rows of the matrix."""
         return self._values[rows]
 
-    def subset(self, rows: Array, *, reuse: bool = False) -> "Block":
+    def subset(self, rows: Array, *, reuse: bool = False) -> Block:
         """Return the block of just these rows, without copying them."""
         return _Subset(self, rows, reuse)
 

@@ -1,11 +1,13 @@
 """Parsing, checking and printing parameter values, driven by their type annotations."""
 
 import math
+import operator
 import re
 from dataclasses import dataclass
+from functools import reduce
 from numbers import Integral, Real
-from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin
+from types import GenericAlias, NoneType
+from typing import Any, Literal, TypeAliasType, Union, get_args, get_origin
 
 from featfw.interfaces.quoting import NEXT_PARAMETER, Spelling, quote, split_outside_quotes, unquote
 
@@ -58,6 +60,16 @@ class Parameter:
         return _spell(value, self.annotation)
 
 
+def without_aliases(annotation: Any) -> Any:
+    """Replace each name from a `type` statement with what it stands for."""
+    if isinstance(annotation, TypeAliasType):
+        return without_aliases(annotation.__value__)
+    parts = tuple(map(without_aliases, get_args(annotation)))
+    if get_origin(annotation) is Union:
+        return reduce(operator.or_, parts)
+    return GenericAlias(tuple, parts) if get_origin(annotation) is tuple else annotation
+
+
 def format_value(value: Any) -> str:
     """Return a value as text for people to read. `Parameter.spell` gives it for a spec."""
     if isinstance(value, tuple):
@@ -83,11 +95,11 @@ def _spell(value: Any, annotation: Any, *, in_list: bool = False) -> str:
 
 
 def _is_optional(annotation: Any) -> bool:
-    return get_origin(annotation) in (Union, UnionType) and NoneType in get_args(annotation)
+    return get_origin(annotation) is Union and NoneType in get_args(annotation)
 
 
 def _without_none(annotation: Any) -> Any:
-    if get_origin(annotation) not in (Union, UnionType):
+    if get_origin(annotation) is not Union:
         return annotation
     return next(option for option in get_args(annotation) if option is not NoneType)
 
@@ -134,7 +146,7 @@ def _convert(value: Any, declared: Any) -> Any:
 
 def _in_words(annotation: Any, limits: str) -> str:
     origin, options = get_origin(annotation), get_args(annotation)
-    if origin in (Union, UnionType):
+    if origin is Union:
         return ", or ".join(_in_words(option, limits) for option in options)
     if origin is Literal:
         return "one of " + ", ".join(map(format_value, options))

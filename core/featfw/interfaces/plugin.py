@@ -6,20 +6,18 @@ from abc import ABC
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, ClassVar, Literal, Self, TypeVar, dataclass_transform, get_type_hints
+from typing import Any, ClassVar, Literal, Self, dataclass_transform, get_type_hints
 
 import numpy as np
 
-from featfw.interfaces.parameters import Parameter
+from featfw.interfaces.parameters import Parameter, without_aliases
 from featfw.support.arrays import Array
 from featfw.support.errors import FeatfwError, PluginError, UsageError, one_line
-
-Value = TypeVar("Value")
 
 _RESERVED = ("name", "recipe", "spec", "arguments", "length", "names", "kind", "identity")
 
 
-def param(
+def param[Value](
     default: Value,
     help: str = "",
     *,
@@ -158,7 +156,7 @@ class Plugin(_Fields):
         """Report whatever the block raises as this plugin's fault."""
         try:
             yield
-        except (FeatfwError, MemoryError):
+        except FeatfwError, MemoryError:
             raise
         except Exception as error:
             raise self.fault(f"failed {doing}: {one_line(error)}") from error
@@ -206,7 +204,8 @@ def _parameters(plugin: type) -> dict[str, Parameter]:
             raise TypeError(f"the field '{field.name}' needs a default value, or learned()")
         if field.name in _RESERVED:
             raise TypeError(f"a parameter cannot be called '{field.name}'")
-        parameter = Parameter(field.name, hints[field.name], field.default, **field.metadata)
+        annotation = without_aliases(hints[field.name])
+        parameter = Parameter(field.name, annotation, field.default, **field.metadata)
         if parameter.accepts:  # Raises for a type that a spec cannot spell.
             parameters[field.name] = parameter
     return parameters

@@ -57,14 +57,14 @@ class TrainingSet:
         wanted = max(int(np.searchsorted(totals, self.tuning_size)) + 1, _LEAST_PER_CLASS_AND_FOLD)
         # With hundreds of classes, even one more turn would be too many rows.
         affordable = max(1, np.count_nonzero(totals <= 1.2 * TUNING_ROWS))
-        return np.sort(order[by_cell][turns < min(wanted, affordable)])
+        return np.asarray(np.sort(order[by_cell][turns < min(wanted, affordable)]))
 
     def splits(self) -> list[tuple[Array, Array]]:
         """Return for each fold the positions in `tuning_rows` to fit on and to hold out."""
         folds = self.folds[self.tuning_rows]
         return [(np.flatnonzero(folds != f), np.flatnonzero(folds == f)) for f in np.unique(folds)]
 
-    def subset(self, rows: Array) -> "TrainingSet":
+    def subset(self, rows: Array) -> TrainingSet:
         """Return the set of just these rows."""
         return replace(
             self,

@@ -19,7 +19,7 @@ class Calibration(NamedTuple):
     offsets: Array
 
     @classmethod
-    def fit(cls, scores: Array, labels: Array, weights: Array | None = None) -> "Calibration":
+    def fit(cls, scores: Array, labels: Array, weights: Array | None = None) -> Calibration:
         """Learn from cross-validated scores."""
         offsets = _class_offsets(scores, labels, weights)
         return cls(float(softmax_weights([scores + offsets], labels, weights)[0]), offsets)

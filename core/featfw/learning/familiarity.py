@@ -58,7 +58,7 @@ class Familiarity:
     shares: Array
 
     @classmethod
-    def fit(cls, vectors: Array, labels: Array, folds: Array) -> "Familiarity":
+    def fit(cls, vectors: Array, labels: Array, folds: Array) -> Familiarity:
         """Learn from photos' vectors, which it overwrites. Rows beyond the labels are no photos."""
         photos, n_classes = len(labels), int(labels.max()) + 1
         centre = vectors[:photos].mean(axis=0, dtype=float).astype(np.float32)

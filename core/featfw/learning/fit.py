@@ -81,7 +81,9 @@ def fit_each(
             chosen = tuple(
                 descriptors[choice_of(descriptor)] for descriptor in pipeline.descriptors
             )
-            scalers, blocks = zip(*map(scaled.take, chosen, pipeline.scalers), strict=True)
+            scalers, blocks = zip(
+                *map(scaled.take, chosen, pipeline.scalers, strict=True), strict=True
+            )
             ready = replace(pipeline, descriptors=chosen, scalers=scalers)
             yield fit_blocks(ready, blocks, samples, folds, runtime, advance, nested=nested)
 

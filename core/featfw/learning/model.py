@@ -19,8 +19,8 @@ from featfw.learning.pipeline import Pipeline
 from featfw.support.arrays import Array, pieces, read_only
 from featfw.support.threads import ordered_map, serial_blas
 
-# A matrix product's rounding depends on its number of rows. So exactly this many are always scored
-# at once, and a photo's answer does not depend on the threads or on the photos beside it.
+# A matrix product's rounding depends on its number of rows, so exactly this many are always scored
+# at once. On some processors it also depends on a row's place among them, in the last digits.
 _SCORED_ROWS = 32
 _MOST_THREADS = 16
 

@@ -9,7 +9,7 @@ import os
 import zipfile
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -26,8 +26,6 @@ from featfw.registry.lookup import Maker, Registry, RegistryPath
 from featfw.support.arrays import Array
 from featfw.support.atomic import atomic_write
 from featfw.support.errors import ModelError, PluginError, UsageError, one_line
-
-Kind = TypeVar("Kind", bound=Plugin)
 
 FORMAT = 2
 READY_MODEL = Path(__file__).with_name("indoor-outdoor.featfw")
@@ -182,7 +180,7 @@ class _Reader:
             remedy = "Unzip it" if inner[0].endswith(".featfw") else "Zip that folder's contents"
             raise ModelError(f"is an archive that holds {inner[0]}. {remedy}, or use the original.")
 
-    def _plugin(self, interface: type[Kind], record: dict[str, Any]) -> Kind:
+    def _plugin[Kind: Plugin](self, interface: type[Kind], record: dict[str, Any]) -> Kind:
         what = f"the {interface.kind} '{record['name']}'"
         built_in = bool(record.get("built_in"))  # Format 1 never means one that gives way.
         try:

@@ -32,7 +32,7 @@ class NamedClasses:
     directions: Array
 
     @classmethod
-    def of(cls, descriptor: Descriptor, names: list[str], runtime: Runtime) -> "NamedClasses":
+    def of(cls, descriptor: Descriptor, names: list[str], runtime: Runtime) -> NamedClasses:
         """Describe the names."""
         if not 2 <= len(names) <= MAX_CLASSES:
             raise UsageError(
@@ -54,9 +54,7 @@ class NamedClasses:
         """The descriptor, as a model lists its own."""
         return (self.descriptor,)
 
-    def stream_answers(
-        self, sources: Sequence[ImageLike], runtime: Runtime
-    ) -> Generator[Batch, None, None]:
+    def stream_answers(self, sources: Sequence[ImageLike], runtime: Runtime) -> Generator[Batch]:
         """Yield batches whose one column has each class's probability, and NaN for familiarity.
 
         What is cached is the photos' features, so other names need no photo to be read again.

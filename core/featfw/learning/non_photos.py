@@ -41,7 +41,7 @@ def _screen(random: np.random.Generator) -> Array:
         draw.rectangle([*start, *end], _rgb(color))
     for _ in range(random.integers(1, 5)):
         start = random.uniform(0, 0.4, 2) * corner
-        _write(draw, start, start + random.uniform(0.2, 0.8, 2) * corner, 255 - ground, random)
+        _write(draw, start, start + random.uniform(0.2, 0.8, 2) * corner, 255 - int(ground), random)
     return _finished(picture, random, is_captured=False)
 
 

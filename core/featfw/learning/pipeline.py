@@ -42,7 +42,7 @@ class Pipeline:
         classifier: str | Classifier | None = None,
         max_side: int = DEFAULT_MAX_SIDE,
         registry: RegistryPath = None,
-    ) -> "Pipeline":
+    ) -> Pipeline:
         """Start from a preset and replace the parts that are given.
 
         Descriptors without a preset get `zscore`, `concat` and `svm-rbf`. With neither, the

@@ -42,7 +42,7 @@ class Prediction(NamedTuple):
 
 def stream_answers(
     model: Model | NamedClasses, sources: Sequence[ImageLike], runtime: Runtime
-) -> Generator[Batch, None, None]:
+) -> Generator[Batch]:
     """Yield batches whose one column has each class's probability, and the familiarity or NaN."""
     if isinstance(model, NamedClasses):
         return model.stream_answers(sources, runtime)
@@ -57,7 +57,7 @@ def stream_answers(
 
 def stream_predictions(
     model: Model | NamedClasses, paths: Sequence[str], runtime: Runtime, *, all_classes: bool
-) -> Generator[list[Prediction], None, None]:
+) -> Generator[list[Prediction]]:
     """Yield a prediction for each path, in order, a batch at a time."""
     start = 0
     with closing(stream_answers(model, paths, runtime)) as batches:

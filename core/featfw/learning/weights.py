@@ -6,15 +6,14 @@ They are looked for where the user says, where they were, and beside the model.
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from featfw.interfaces.plugin import Plugin, locating_parameters
 from featfw.samples.folders.walk import listed_inputs
 from featfw.support.atomic import AnyPath
 from featfw.support.errors import ModelError, UsageError
 
-Kind = TypeVar("Kind", bound=Plugin)
-Places: TypeAlias = AnyPath | Sequence[AnyPath] | None
+type Places = AnyPath | Sequence[AnyPath] | None
 
 
 class WeightFinder:
@@ -27,7 +26,7 @@ class WeightFinder:
             if not Path(place).exists():
                 raise ModelError(f"cannot take its weights from {place}, which does not exist.")
 
-    def locate(
+    def locate[Kind: Plugin](
         self, build: Callable[[dict[str, Any]], Kind], arguments: dict[str, Any], identity: str
     ) -> Kind:
         """Build a plugin from its stored arguments, with the files that have this identity."""

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import TypeAlias
 
 from featfw.interfaces.kinds import Descriptor, Scaler
 from featfw.registry.lookup import Registry
 from featfw.registry.specs import split_specs
 from featfw.support.errors import UsageError
 
-DescriptorSpecs: TypeAlias = str | Descriptor | Sequence[str | Descriptor]
-ScalerSpecs: TypeAlias = str | Scaler | Sequence[str | Scaler]
+type DescriptorSpecs = str | Descriptor | Sequence[str | Descriptor]
+type ScalerSpecs = str | Scaler | Sequence[str | Scaler]
 
 
 def choose_descriptors(specs: DescriptorSpecs, registry: Registry) -> tuple[Descriptor, ...]:

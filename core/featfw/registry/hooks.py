@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
 
 import pluggy
 
@@ -45,7 +44,7 @@ class Preset:
     gives_way: bool = False
 
 
-Offers: TypeAlias = Mapping[str, type | Lazy]
+type Offers = Mapping[str, type | Lazy]
 
 
 @hookspec

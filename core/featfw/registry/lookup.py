@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from featfw.registry.discovery import entries_of, installed_entries
 from featfw.registry.entry import Entry
@@ -21,8 +21,7 @@ from featfw.support.errors import FeatfwError, UsageError, one_line, suggest
 if TYPE_CHECKING:
     from featfw.interfaces.plugin import Plugin
 
-Kind = TypeVar("Kind", bound="Plugin")
-RegistryPath: TypeAlias = str | os.PathLike[str] | None
+type RegistryPath = str | os.PathLike[str] | None
 
 BUILT_IN = "featfw"
 
@@ -63,7 +62,7 @@ class Registry:
         """Return the preset of this name."""
         return cast(Preset, self.find("preset", name).offer)
 
-    def create(self, interface: type[Kind], spec: str | Kind) -> Kind:
+    def create[Kind: Plugin](self, interface: type[Kind], spec: str | Kind) -> Kind:
         """Return a new plugin, with nothing learned, from its spec or from an instance."""
         if isinstance(spec, interface):
             return spec.clone()
@@ -73,7 +72,7 @@ class Registry:
             )
         return self.build(interface, *parse_spec(spec))
 
-    def build(
+    def build[Kind: Plugin](
         self,
         interface: type[Kind],
         name: str,

@@ -58,7 +58,7 @@ class Samples:
         weights: ArrayLike = 1.0,
         declared: Sequence[str] | None = None,
         left_out: Sequence[LeftOut] = (),
-    ) -> "Samples":
+    ) -> Samples:
         """Return a table. One value fills its column, and a photo with no group name is alone."""
         rows = np.arange(len(sources))
         labels, tested = np.full(len(rows), labels, int), np.full(len(rows), tested, bool)
@@ -74,7 +74,7 @@ class Samples:
         )
 
     @classmethod
-    def joined(cls, *parts: "Samples") -> "Samples":
+    def joined(cls, *parts: Samples) -> Samples:
         """Return a new table of the rows of some tables that have the same classes."""
         declared = [part.declared for part in parts if part.declared is not None]
         return cls.of(
@@ -90,12 +90,12 @@ class Samples:
         return len(self.sources)
 
     @property
-    def training(self) -> "Samples":
+    def training(self) -> Samples:
         """The training part."""
         return self.take(~self.tested)
 
     @property
-    def test(self) -> "Samples":
+    def test(self) -> Samples:
         """The test part."""
         return self.take(self.tested)
 
@@ -103,7 +103,7 @@ class Samples:
         """Return a photo's path, or its position in words."""
         return name_of(self.sources[row]) or f"image {self.origins[row]}"
 
-    def take(self, rows: Array) -> "Samples":
+    def take(self, rows: Array) -> Samples:
         """Return the table of some rows, which are given by their numbers or by a mask."""
         rows = np.arange(len(self))[rows]
         return replace(
@@ -117,7 +117,7 @@ class Samples:
             declared=None if self.declared is None else self.declared[rows],
         )
 
-    def with_classes(self, known: Sequence[object]) -> "Samples":
+    def with_classes(self, known: Sequence[object]) -> Samples:
         """Return the table with these classes, however spelled, and then any others."""
         classes = list(map(str, known))
         numbers = {class_key(name): label for label, name in enumerate(classes)}

@@ -1,11 +1,11 @@
 """The array type of every signature, and a few things that several layers do with arrays."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
 """Shapes and element types are in the docstrings."""
 
 

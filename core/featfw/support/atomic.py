@@ -7,13 +7,13 @@ import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, TypeAlias
+from typing import BinaryIO, NamedTuple
 
 from featfw.support import leftovers
 from featfw.support.errors import UsageError
 from featfw.support.streams import descriptor_number, is_stream, open_stream
 
-AnyPath: TypeAlias = str | os.PathLike[str]
+type AnyPath = str | os.PathLike[str]
 
 NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 """The errors of a full disk, a full quota and a file that may grow no more."""

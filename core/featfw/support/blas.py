@@ -8,7 +8,7 @@ import threading
 from functools import lru_cache
 from typing import Any
 
-from threadpoolctl import OpenBLASController, ThreadpoolController
+from threadpoolctl import ThreadpoolController
 
 
 class _ThisThread(threading.local):
@@ -22,6 +22,9 @@ class SerialBlas:
 
     Most libraries have one setting for the whole process, which the last thread to leave restores.
     Others have a setting for each thread, which that thread restores.
+
+    If one of the program's threads has set a limit on OpenBLAS, threadpoolctl ignores the others.
+    So a thread that hands work to others enters as well, at least when the work starts and ends.
     """
 
     def __init__(self) -> None:
@@ -37,7 +40,7 @@ class SerialBlas:
                 if (threads := library.num_threads or 1) > 1:
                     per_thread = _is_set_per_thread(library)
                     original = self._this_thread.original if per_thread else self._original
-                    original.setdefault(library, threads)
+                    original[library] = threads
                     _set_threads(library, 1)
             self._users += 1
             self._this_thread.users += 1
@@ -53,9 +56,13 @@ class SerialBlas:
 
 
 @lru_cache(maxsize=1)
-def _libraries(_modules_imported: int) -> list[Any]:
+def _controller(_modules_imported: int) -> Any:
     """Finding the loaded libraries takes milliseconds, so look again only after an import."""
-    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
+    return ThreadpoolController().select(user_api="blas")
+
+
+def _libraries(modules_imported: int) -> list[Any]:
+    return list(_controller(modules_imported).lib_controllers)
 
 
 def _is_set_per_thread(library: Any) -> bool:
@@ -65,13 +72,15 @@ def _is_set_per_thread(library: Any) -> bool:
 
 
 def _restore(original: dict[Any, int]) -> None:
-    while original:
-        _set_threads(*original.popitem())
+    """Give each library its number back. One that ignores this thread is left for the next."""
+    for library, threads in list(original.items()):
+        _set_threads(library, threads)
+        if library.num_threads == threads:
+            del original[library]
 
 
 def _set_threads(library: Any, threads: int) -> None:
-    # threadpoolctl lets the first thread that sets OpenBLAS control it, and silently ignores the
-    # others. Here one thread may set the limit and another lift it, so none may keep control.
-    OpenBLASController.clear_controlling_thread(force=True)
     library.set_num_threads(threads)
-    OpenBLASController.clear_controlling_thread()
+    # That gave this thread control of OpenBLAS. Leaving any block of limits hands it back.
+    with _controller(len(sys.modules)).limit(limits=None):
+        pass

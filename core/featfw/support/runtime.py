@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from featfw.support.errors import UsageError
 
-Advance: TypeAlias = Callable[[int], None]
-Progress: TypeAlias = Callable[[str, int | None], AbstractContextManager[Advance]]
+type Advance = Callable[[int], None]
+type Progress = Callable[[str, int | None], AbstractContextManager[Advance]]
 
 MAX_SEED = 2**32 - 1
 

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import hypothesis
 import numpy as np
@@ -15,8 +15,6 @@ from featfw.support.arrays import Array
 from featfw.support.errors import one_line
 from featfw.support.kernels import bounds_checks
 from featfw.support.threads import serial_blas
-
-Kind = TypeVar("Kind", bound=Plugin)
 
 DEFAULT_EXAMPLES = 50
 IN_BOUNDS = "kernels stay in bounds"
@@ -129,7 +127,9 @@ def in_bounds(test: Callable[..., object]) -> Callable[..., None]:
     return checked
 
 
-def require_cuts_refused(plugin: Kind, apply: Callable[[Kind], Array], **sizes: int) -> None:
+def require_cuts_refused[Kind: Plugin](
+    plugin: Kind, apply: Callable[[Kind], Array], **sizes: int
+) -> None:
     """Fail if the plugin gives other values, and no error, once a learned array is cut short.
 
     NumPy stretches an axis of length 1 to fit, so such a model file would quietly predict wrongly.
@@ -152,7 +152,7 @@ def require_cuts_refused(plugin: Kind, apply: Callable[[Kind], Array], **sizes: 
             )
 
 
-def restored(plugin: Kind) -> Kind:
+def restored[Kind: Plugin](plugin: Kind) -> Kind:
     """Return a new plugin that has only what a model file would give it."""
     file = io.BytesIO()
     state = plugin.get_state()

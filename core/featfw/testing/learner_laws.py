@@ -7,20 +7,20 @@ of their laws.
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Generic
+from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
 
 from featfw.interfaces.block import Block
 from featfw.interfaces.kinds import Classifier, Fusion, Scaler
+from featfw.interfaces.plugin import Plugin
 from featfw.interfaces.training_set import TrainingSet
 from featfw.support.arrays import Array
 from featfw.support.errors import UsageError
 from featfw.testing.law import (
     IN_BOUNDS,
     SHAPES,
-    Kind,
     Law,
     in_bounds,
     require,
@@ -66,7 +66,7 @@ _PROBLEMS = st.tuples(
 
 
 @dataclass(frozen=True)
-class _Subject(Generic[Kind]):
+class _Subject[Kind: Plugin]:
     """A plugin, how to fit a clone of it, and how to get a matrix from that clone."""
 
     plugin: Kind
@@ -105,7 +105,7 @@ class _Subject(Generic[Kind]):
         self.fit(twin, features, labels)
         self.apply(twin, test)
         given, originals = (features, labels, test), (*problem.draw(0), problem.draw(1)[0])
-        require(all(map(np.array_equal, given, originals)), "the input was changed")
+        require(all(map(np.array_equal, given, originals, strict=True)), "the input was changed")
 
     def treats_rows_apart(self, problem: Problem) -> None:
         twin, test = self.fitted(problem), problem.draw(1)[0]

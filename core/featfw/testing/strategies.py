@@ -4,15 +4,14 @@ Each kind of content takes a strategy for its (height, width).
 """
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 from hypothesis import strategies as st
 
 from featfw.support.arrays import Array
 
-Sizes: TypeAlias = st.SearchStrategy[tuple[int, int]]
-Images: TypeAlias = st.SearchStrategy[Array]
+type Sizes = st.SearchStrategy[tuple[int, int]]
+type Images = st.SearchStrategy[Array]
 
 _LEVELS = st.one_of(st.sampled_from([0, 255]), st.integers(0, 255))
 _COLORS = st.tuples(_LEVELS, _LEVELS, _LEVELS).map(lambda rgb: np.array(rgb, np.uint8))

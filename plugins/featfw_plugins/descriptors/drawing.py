@@ -14,7 +14,7 @@ _MOST_BARS = 24
 _EDGE_COLOR = "#ffe14d"
 
 
-def color_bars(figure: "Figure", heights: Array, colors: Array, title: str) -> None:
+def color_bars(figure: Figure, heights: Array, colors: Array, title: str) -> None:
     """Draw the tallest of some bars, each in its own colour, which is RGB from 0 to 255."""
     tallest = np.argsort(-heights, kind="stable")[: min(_MOST_BARS, np.count_nonzero(heights > 0))]
     axes, fills = figure.subplots(), colors[tallest].clip(0, 255) / 255
@@ -31,15 +31,15 @@ def mean_colors(image: Image, numbers: Array, count: int) -> Array:
     )
 
 
-def picture(axes: "Axes", image: Image, pixels: Array) -> None:
+def picture(axes: Axes, image: Image, pixels: Array) -> None:
     """Fill the axes with pixels of any size, in the shape of the image."""
     axes.imshow(pixels, extent=(0, image.width, image.height, 0))
     axes.set_axis_off()
 
 
 def edge_stars(
-    figure: "Figure", image: Image, strengths: Array, degrees: Array, covered: float = 1
-) -> "Axes":
+    figure: Figure, image: Image, strengths: Array, degrees: Array, covered: float = 1
+) -> Axes:
     """Draw, over the dimmed picture, a line for each direction of edge in each cell of a grid.
 
     Args:

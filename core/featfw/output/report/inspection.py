@@ -116,7 +116,7 @@ def _draw_chart(names: Sequence[str], values: Array, figure: Figure) -> None:
 
 def _draw_map(image: Image, weights: Array, figure: Figure) -> None:
     axes, extent = figure.subplots(), (0, image.width, image.height, 0)
-    reach = max(abs(weights).max(), _LEAST_LOG_ODDS)
+    reach = max(float(abs(weights).max()), _LEAST_LOG_ODDS)
     axes.imshow(image.grey, "gray", vmin=0, vmax=255, extent=extent)
     shades = axes.imshow(
         weights,

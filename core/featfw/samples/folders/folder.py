@@ -18,7 +18,7 @@ class Folder:
     """One folder of a tree. `without` is the real path of a folder that the tree leaves out."""
 
     path: Path
-    parent: "Folder | None" = None
+    parent: Folder | None = None
     without: str | None = None
 
     @property
@@ -44,7 +44,7 @@ class Folder:
         return [entry.path for entry in self.entries if is_image(entry)]
 
     @cached_property
-    def folders(self) -> list["Folder"]:
+    def folders(self) -> list[Folder]:
         """Its sub-folders."""
         paths = [e.path for e in self.entries if is_folder(e) and not leads_back(e.path)]
         return [
@@ -54,7 +54,7 @@ class Folder:
         ]
 
     @cached_property
-    def filled(self) -> list["Folder"]:
+    def filled(self) -> list[Folder]:
         """Its sub-folders that hold an image, at any depth."""
         return [folder for folder in self.folders if any(walk_images(folder.path))]
 
@@ -72,7 +72,7 @@ class Folder:
         names = (folder.name for folder in self.filled if self.is_nested)
         return {class_key(name) for name in names if not is_batch(name)}
 
-    def below(self, depth: int) -> list["Folder"]:
+    def below(self, depth: int) -> list[Folder]:
         """Return the folders that lie so many levels down."""
         level = [self]
         for _ in range(depth):
@@ -80,7 +80,7 @@ class Folder:
                 break
         return level
 
-    def ancestors(self) -> Iterator["Folder"]:
+    def ancestors(self) -> Iterator[Folder]:
         """Yield the folders above it, up to the root of the tree."""
         folder = self.parent
         while folder:

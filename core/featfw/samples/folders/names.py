@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
-Role: TypeAlias = Literal["train", "test", "val", "unlabelled"]
+type Role = Literal["train", "test", "val", "unlabelled"]
 
 # All words are in lower case and without accents.
 _ROLE_WORDS: dict[Role, str] = {

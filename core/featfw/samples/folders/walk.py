@@ -6,7 +6,6 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeAlias
 
 from featfw.images.decode import has_image_header
 from featfw.images.formats import IMAGE_SUFFIXES, OTHER_MEDIA
@@ -17,7 +16,7 @@ from featfw.support.text import counted, listed
 
 log = logging.getLogger("featfw")
 
-Inputs: TypeAlias = str | Path | Iterable[str | Path]
+type Inputs = str | Path | Iterable[str | Path]
 
 MAX_DEPTH = 100
 

@@ -69,7 +69,7 @@ def stored_values(
     runtime: Runtime,
     skipped: dict[int, LeftOut],
     label: str = "Describing",
-) -> Generator[list[Array], None, None]:
+) -> Generator[list[Array]]:
     """Yield the stored values of the readable photos. The others go in `skipped`, by position."""
     start = 0
     with closing(stream_batches(recipe.describer, photos, runtime, label)) as batches:

@@ -18,7 +18,7 @@ class Recipe(NamedTuple):
     @classmethod
     def of(
         cls, descriptors: Sequence[Descriptor], fusion: Fusion, max_side: int, runtime: Runtime
-    ) -> "Recipe":
+    ) -> Recipe:
         """Weigh the descriptors as the fusion does, and let those learn that have yet to."""
         with fusion.blamed("to weigh the descriptors"):
             weighed = zip(descriptors, fusion.search_weights(len(descriptors)), strict=True)

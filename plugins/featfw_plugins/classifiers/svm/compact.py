@@ -34,14 +34,14 @@ class _Points(NamedTuple):
     norms: Array
 
     @classmethod
-    def of(cls, features: Array, centre: Array, projection: Array) -> "_Points":
+    def of(cls, features: Array, centre: Array, projection: Array) -> _Points:
         offsets = np.asarray(features, np.float32) - centre
         return cls(offsets @ projection, np.einsum("ij,ij->i", offsets, offsets))
 
-    def take(self, rows: Array) -> "_Points":
+    def take(self, rows: Array) -> _Points:
         return _Points(self.coordinates[rows], self.norms[rows])
 
-    def squared_distances(self, others: "_Points") -> Array:
+    def squared_distances(self, others: _Points) -> Array:
         distances = self.coordinates @ (-2 * others.coordinates.T)
         distances += self.norms[:, None]
         distances += others.norms

@@ -1,7 +1,9 @@
 """Tuning and training an SVM on any kernel, with either solver."""
 
 import math
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +43,18 @@ def usual_solver(data: TrainingSet) -> Solver:
     return choose_solver(paired=data.n_classes <= MOST_PAIRED_CLASSES)
 
 
+@contextmanager
+def _without_solver_warnings() -> Iterator[None]:
+    """Hide scikit-learn's warnings, as of a solver that stopped early. `Machines` reports that.
+
+    The filters belong to the whole process, so this goes around the threads and not within them.
+    """
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", category=UserWarning, module=r"sklearn\.")
+        yield
+
+
+@_without_solver_warnings()
 def search_kernel(
     data: TrainingSet,
     solver: Solver,
@@ -70,6 +84,7 @@ def search_kernel(
     return search(data, gammas, cs, walk, bytes_per_walk=4 * pairs.nbytes)
 
 
+@_without_solver_warnings()
 def train(
     data: TrainingSet,
     solver: Solver,

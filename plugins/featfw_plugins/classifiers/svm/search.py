@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class Choice(NamedTuple):
     scores: Array
 
 
-Walk: TypeAlias = Callable[[float, Array, Array], list[Step]]
+type Walk = Callable[[float, Array, Array], list[Step]]
 """Takes γ and the positions to fit on and to hold out, and returns a step for each rising C.
 
 It may end early: on a step that did not converge, or on one that a larger C would not change.

@@ -60,7 +60,7 @@ class Correlogram(Descriptor):
         distances = np.array(self.distances)
         return _chances(numbers, distances, max(self.distances), math.prod(self._bins)).ravel()
 
-    def draw(self, figure: "Figure", image: Image, values: Array) -> None:
+    def draw(self, figure: Figure, image: Image, values: Array) -> None:
         chances = values.reshape(len(self.distances), -1)[-1]
         colors = mean_colors(image, image.view(color_numbers, self.space, self._bins), len(chances))
         color_bars(figure, chances, colors, f"The same colour {self.distances[-1]} pixels away")

@@ -55,7 +55,7 @@ class ColorHistogram(Descriptor):
         numbers = image.view(color_numbers, self.space, self._bins)
         return _shares(numbers, rows, columns, math.prod(self._bins)).ravel()
 
-    def draw(self, figure: "Figure", image: Image, values: Array) -> None:
+    def draw(self, figure: Figure, image: Image, values: Array) -> None:
         shares = values.reshape(self.grid**2, -1).mean(axis=0)
         colors = mean_colors(image, image.view(color_numbers, self.space, self._bins), len(shares))
         color_bars(figure, shares, colors, "Share of the pixels")

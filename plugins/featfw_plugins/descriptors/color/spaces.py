@@ -4,7 +4,7 @@ Opponent colours are (R − G)/√2, (R + G − 2B)/√6 and (R + G + B)/√3 (v
 """
 
 import math
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from featfw import Array, Image, UsageError, kernel
 from featfw_plugins.descriptors.color.lab import to_lab
 from featfw_plugins.descriptors.mpeg7.hue import hue_terms
 
-SpaceName: TypeAlias = Literal["rgb", "hsv", "lab", "opponent"]
+type SpaceName = Literal["rgb", "hsv", "lab", "opponent"]
 
 _ROOT_2, _ROOT_3, _ROOT_6 = math.sqrt(2), math.sqrt(3), math.sqrt(6)
 # A value that is exactly on the edge of a bin must not be rounded into the bin below. Apart from

@@ -61,7 +61,7 @@ class RegionCovariance(Descriptor):
         values, vectors = np.linalg.eigh(covariance[:channels, :channels])
         return mean[:channels], np.maximum(values, 0) + RIDGE, vectors
 
-    def draw(self, figure: "Figure", image: Image, values: Array) -> None:
+    def draw(self, figure: Figure, image: Image, values: Array) -> None:
         """Draw the covariance with each channel at unit variance, and any foreground beside it."""
         if self.region == "foreground":
             beside, axes = figure.subplots(1, 2)

@@ -107,7 +107,7 @@ class ColorLayout(Descriptor):
         _encode(means, self.y, self.c, values)
         return values
 
-    def draw(self, figure: "Figure", image: Image, values: Array) -> None:
+    def draw(self, figure: Figure, image: Image, values: Array) -> None:
         channels = np.split(values.astype(int), [self.y, self.y + self.c])
         draw_layout(figure, image, np.dstack([_decoded(c, not n) for n, c in enumerate(channels)]))
 

@@ -86,7 +86,7 @@ class ColorStructure(Descriptor):
         _encode(counts, windows, _merged_bins(self.bins), values)
         return values
 
-    def draw(self, figure: "Figure", image: Image, values: Array) -> None:
+    def draw(self, figure: Figure, image: Image, values: Array) -> None:
         shares = np.interp(values, np.r_[0, _PIECE_LEVELS.cumsum()], _PIECE_STARTS) * (values > 0)
         color_bars(figure, shares, _bin_colors(self.bins), "Share of the 8×8 windows")
 

@@ -66,7 +66,7 @@ class DominantColor(Descriptor):
         values[:, 3] /= image.width * image.height
         return values.ravel()
 
-    def draw(self, figure: "Figure", image: Image, values: Array) -> None:
+    def draw(self, figure: Figure, image: Image, values: Array) -> None:
         used = values.reshape(COLORS, 4)[values[3::4] > 0]
         color_bars(figure, used[:, 3], used[:, :3], "Share of the pixels")
 

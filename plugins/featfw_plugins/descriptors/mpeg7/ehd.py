@@ -62,7 +62,7 @@ class EdgeHistogram(Descriptor):
         _encode(counts, values)
         return values
 
-    def draw(self, figure: "Figure", image: Image, values: Array) -> None:
+    def draw(self, figure: Figure, image: Image, values: Array) -> None:
         draw_edges(figure, image, edge_shares(values[None])[0])
 
 

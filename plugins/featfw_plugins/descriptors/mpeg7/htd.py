@@ -74,7 +74,7 @@ class HomogeneousTexture(Descriptor):
         _encode(grey.ravel(), power, _RADIAL, _ANGULAR, np.empty((2, ANGLES)), values)
         return values
 
-    def draw(self, figure: "Figure", image: Image, values: Array) -> None:
+    def draw(self, figure: Figure, image: Image, values: Array) -> None:
         draw_wedges(figure, values[2 : 2 + SCALES * DIRECTIONS].reshape(SCALES, DIRECTIONS))
 
 

@@ -27,7 +27,7 @@ class LayoutDistance(Distance):
 
     def between(self, queries: Array, points: Array) -> Array:
         channels = (np.hsplit(rows, self._starts) for rows in (queries, points))
-        return np.asarray(sum(map(Euclidean().between, *channels)))
+        return np.asarray(sum(map(Euclidean().between, *channels, strict=True)))
 
 
 def edge_shares(codes: Array) -> Array:

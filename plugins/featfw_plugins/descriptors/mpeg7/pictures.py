@@ -15,13 +15,13 @@ if TYPE_CHECKING:
 _TO_RGB = np.array([[1.164, 0, 1.596], [1.164, -0.392, -0.813], [1.164, 2.017, 0]])
 
 
-def draw_layout(figure: "Figure", image: Image, thumbnail: Array) -> None:
+def draw_layout(figure: Figure, image: Image, thumbnail: Array) -> None:
     """Draw a thumbnail that is 8 × 8 × Y, Cb and Cr."""
     rgb = (thumbnail - [16, 128, 128]) @ _TO_RGB.T
     picture(figure.subplots(), image, rgb.clip(0, 255).astype(np.uint8))
 
 
-def draw_edges(figure: "Figure", image: Image, shares: Array) -> None:
+def draw_edges(figure: Figure, image: Image, shares: Array) -> None:
     """Draw 4 × 4 × 5 shares: a line for each direction, and a ring for the edges that have none."""
     from matplotlib.patches import Ellipse
 
@@ -32,7 +32,7 @@ def draw_edges(figure: "Figure", image: Image, shares: Array) -> None:
         axes.add_patch(Ellipse(centre, size * width, size * height, fill=False, color="white"))
 
 
-def draw_hsv_table(figure: "Figure", shares: Array) -> None:
+def draw_hsv_table(figure: Figure, shares: Array) -> None:
     """Draw the shares of 4 values × 4 saturations × 16 hues."""
     cells = ((np.array(cell) + 0.5) / (4, 4, 16) for cell in np.ndindex(4, 4, 16))
     colors = [colorsys.hsv_to_rgb(hue, saturation, value) for value, saturation, hue in cells]
@@ -44,7 +44,7 @@ def hmmd_color(hue: float, spread: float, middle: float) -> Array:
     return np.array([middle + spread * (level - 0.5) for level in colorsys.hsv_to_rgb(hue, 1, 1)])
 
 
-def draw_wedges(figure: "Figure", energies: Array) -> None:
+def draw_wedges(figure: Figure, energies: Array) -> None:
     """Draw scales × directions of energy, from 0 to 255, as a spectrum with the coarsest inside.
 
     The first direction is that of frequencies that run up and down, as those of a horizon do.

@@ -64,7 +64,7 @@ class ScalableColor(Descriptor):
         _encode(counts, image.width * image.height, _HAAR_STEPS, _READ_ORDER, values)
         return values
 
-    def draw(self, figure: "Figure", image: Image, values: Array) -> None:
+    def draw(self, figure: Figure, image: Image, values: Array) -> None:
         """Undo steps 5 to 3. The differences that were not kept count as 0."""
         cells = np.zeros(256)
         cells[_READ_ORDER[: len(values)]] = values + _OFFSETS[: len(values)]

@@ -67,7 +67,7 @@ class Hog(Descriptor):
         _normalise(blocks, self.norm.startswith("l2"), self.norm == "l2-hys")
         return np.sqrt(blocks.ravel()) if self.norm == "l1-sqrt" else blocks.ravel()
 
-    def draw(self, figure: "Figure", image: Image, values: Array) -> None:
+    def draw(self, figure: Figure, image: Image, values: Array) -> None:
         """Draw each cell with its mean over the blocks that hold it."""
         blocks, cells = values.reshape(self._shape), self.size // self.cell
         sums, counts = np.zeros((cells, cells, self.orientations)), np.zeros((cells, cells, 1))

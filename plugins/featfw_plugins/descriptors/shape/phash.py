@@ -43,7 +43,7 @@ class PerceptualHash(Descriptor):
         # Being over the median of 64 is being over the 32nd.
         return np.asarray(frequencies > np.sort(frequencies)[KEPT**2 // 2 - 1])
 
-    def draw(self, figure: "Figure", image: Image, values: Array) -> None:
+    def draw(self, figure: Figure, image: Image, values: Array) -> None:
         axes = figure.subplots()
         axes.imshow(values.reshape(KEPT, KEPT), "Greys", vmin=0, vmax=1)
         axes.set(title=np.packbits(values > 0).tobytes().hex(), xticks=[], yticks=[])

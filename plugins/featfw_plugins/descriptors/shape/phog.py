@@ -49,7 +49,7 @@ class Phog(Descriptor):
         )
         return _pyramid(places, down, across, positions, self.orientations, self.levels)
 
-    def draw(self, figure: "Figure", image: Image, values: Array) -> None:
+    def draw(self, figure: Figure, image: Image, values: Array) -> None:
         """Draw the finest cells, by the roots of their values, so that weak edges show too."""
         shape = 2**self.levels, 2**self.levels, self.orientations
         gradients = (np.arange(self.orientations) + 0.5) * self.degrees / self.orientations

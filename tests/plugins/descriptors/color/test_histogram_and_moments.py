@@ -1,17 +1,16 @@
 import numpy as np
 import pytest
 from scipy import stats
-from skimage import color
 
 import featfw
 from featfw_plugins.descriptors.color.spaces import SPACES
-from helpers import varied_images
+from helpers import oracle, varied_images
 
 OPPONENT = np.array([[1, -1, 0], [1, 1, -2], [1, 1, 1]]) / np.sqrt([[2], [6], [3]])
 CONVERSIONS = {
     "rgb": lambda pixels: pixels.astype(float),
-    "hsv": color.rgb2hsv,
-    "lab": color.rgb2lab,
+    "hsv": lambda rgb: oracle("skimage.color").rgb2hsv(rgb),
+    "lab": lambda rgb: oracle("skimage.color").rgb2lab(rgb),
     "opponent": lambda pixels: pixels @ OPPONENT.T,
 }
 

@@ -51,4 +51,4 @@ def test_segmentation_is_the_same_in_any_order_on_any_thread():
     with ThreadPoolExecutor(3) as pool:
         backwards = list(pool.map(segment, pictures[::-1]))
     assert any(mask is not None for mask in alone)
-    assert all(map(np.array_equal, alone, backwards[::-1]))
+    assert all(map(np.array_equal, alone, backwards[::-1], strict=True))

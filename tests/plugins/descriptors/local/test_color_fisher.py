@@ -1,16 +1,19 @@
 import numpy as np
 from scipy.ndimage import correlate1d
-from skimage.color import rgb2lab
 
 import featfw
 from featfw_plugins.descriptors.color.lab import to_lab
 from featfw_plugins.descriptors.local.patches import gather_patches
-from helpers import as_color, create, learned, noise
+from helpers import as_color, create, learned, noise, oracle
 
 
 def test_lab_equals_scikit_images():
     pixels = noise()
-    assert np.allclose(np.dstack(to_lab(featfw.Image(pixels).planes)), rgb2lab(pixels), atol=0.3)
+    assert np.allclose(
+        np.dstack(to_lab(featfw.Image(pixels).planes)),
+        oracle("skimage.color").rgb2lab(pixels),
+        atol=0.3,
+    )
 
 
 def test_it_learns_from_grey_images_and_still_describes_colour():

@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist, pdist
-from skimage.color import rgb2luv
 
 import featfw
-from helpers import create, varied_images
+from helpers import create, oracle, varied_images
 
 KNOWN = np.array(
     [
@@ -48,6 +47,7 @@ def test_noise_does_not_split_a_colour():
 
 
 def test_the_colours_keep_the_mean_and_are_not_alike():
+    rgb2luv = oracle("skimage.color").rgb2luv
     for pixels in varied_images():
         found = colors_of(pixels)
         assert np.allclose(found[:, 3] @ found[:, :3], pixels.mean(axis=(0, 1)), atol=1e-3)
@@ -55,6 +55,7 @@ def test_the_colours_keep_the_mean_and_are_not_alike():
 
 
 def test_the_distance_is_the_standards():
+    rgb2luv = oracle("skimage.color").rgb2luv
     near = KNOWN[:3] + np.array([[6, 0, 0], [0, 9, 0], [-9, -9, -9]])
     one, other = colors_of(stripes(KNOWN[:4], [4, 3, 2, 1])), colors_of(stripes(near, [1, 2, 3]))
     apart = cdist(rgb2luv(one[:, :3] / 255), rgb2luv(other[:, :3] / 255))

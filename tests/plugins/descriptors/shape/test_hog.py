@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
-from skimage.feature import hog
 
 import featfw
-from helpers import varied_images
+from helpers import oracle, varied_images
+
+
+def hog(*arguments, **named):
+    return oracle("skimage.feature").hog(*arguments, **named)
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,14 @@
-import imagehash
 import numpy as np
-import PIL
 import pytest
 from PIL import Image
 
 import featfw
 from featfw_plugins.descriptors.shape.lanczos import small_grey
-from helpers import noise, save, varied_images
+from helpers import noise, oracle, save, varied_images
 
 
 def test_it_gives_the_bits_of_imagehash():
+    imagehash = oracle("imagehash")
     for pixels in [*varied_images(), np.zeros((5, 5), np.uint8), np.full((50, 70), 200, np.uint8)]:
         expected = imagehash.phash(Image.fromarray(pixels)).hash.ravel()
         assert np.array_equal(featfw.describe(pixels, "phash"), expected)
@@ -20,12 +19,11 @@ def test_the_small_picture_is_pillows(shape):
     expected = (
         Image.fromarray(noise(*shape)).convert("L").resize((32, 32), Image.Resampling.LANCZOS)
     )
-    if int(PIL.__version__.partition(".")[0]) < 13 and shape[0] > shape[1]:
-        pytest.skip("an older Pillow filters a tall picture in the other order")
     assert np.array_equal(small_grey(featfw.Image(noise(*shape)), 32), expected)
 
 
 def test_its_distance_is_hammings(tmp_path):
+    imagehash = oracle("imagehash")
     one, other = (save(tmp_path / f"{seed}.png", noise(seed=seed)) for seed in (1, 2))
     (match,) = featfw.Library(other, descriptors="phash").similar(one)
     assert match.distance == imagehash.phash(Image.open(one)) - imagehash.phash(Image.open(other))

@@ -1,9 +1,8 @@
-import mahotas.features
 import numpy as np
 import pytest
 
 import featfw
-from helpers import named_values, noise, varied_images
+from helpers import named_values, noise, oracle, varied_images
 
 
 @pytest.mark.parametrize(
@@ -14,7 +13,8 @@ def test_it_gives_the_values_of_mahotas(distances, levels, mean):
     for pixels in [*varied_images(), np.full((80, 80), 77, np.uint8)]:
         grey = featfw.Image(pixels).grey.astype(int) * levels // 256
         expected = [
-            mahotas.features.haralick(grey, distance=d, return_mean=mean) for d in distances
+            oracle("mahotas.features").haralick(grey, distance=d, return_mean=mean)
+            for d in distances
         ]
         assert np.allclose(featfw.describe(pixels, spec), np.ravel(expected), 1e-6, 1e-6)
 

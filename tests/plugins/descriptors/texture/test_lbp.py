@@ -1,19 +1,18 @@
 import numpy as np
 import pytest
 from hypothesis import given
-from skimage.feature import local_binary_pattern
 
 import featfw
 from featfw.testing import strategies
 from featfw_plugins.descriptors.texture.lbp import lbp_codes
-from helpers import as_color, named_values, noise
+from helpers import as_color, named_values, noise, oracle
 
 AXIS_BITS = 0b01010101
 
 
 def both_codes(grey):
     ours = lbp_codes(featfw.Image(as_color(grey)), *grey.shape[::-1])
-    theirs = local_binary_pattern(grey, 8, 1).astype(np.uint8)
+    theirs = oracle("skimage.feature").local_binary_pattern(grey, 8, 1).astype(np.uint8)
     return ours[1:-1, 1:-1], theirs[1:-1, 1:-1]
 
 
