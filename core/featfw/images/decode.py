@@ -113,7 +113,8 @@ def read_file(path: str | os.PathLike[str]) -> bytes:
 def decode(content: bytes, max_side: int) -> Array:
     """Return the pixels of a file's first frame, or raise `UnreadableImageError` to say why."""
     with _reasons(), one_decode():
-        return _normalise(load_picture(content, max_side))
+        loaded = load_picture(content, max_side)
+        return _normalise(loaded) if isinstance(loaded, Loaded) else loaded
 
 
 def upright_size(path: str) -> Size:

@@ -86,8 +86,12 @@ def upright_size(head: bytes) -> Size:
     return turned(frame.size, _parsed(frame.header)[1])
 
 
-def load(content: bytes, max_side: int) -> Loaded:
-    """Decode a JPEG, at 1/2, 1/4 or 1/8 scale if that is large enough."""
+def load(content: bytes, max_side: int) -> Loaded | Array:
+    """Decode a JPEG, at 1/2, 1/4 or 1/8 scale if that is large enough.
+
+    Pixels that need no more work come as an array: passing them through Pillow would take as long
+    as decoding them.
+    """
     if not (frame := _read_frame(content)):
         raise ValueError(_DAMAGED)
     check_size(frame.size, len(content) * _MOST_PIXELS_PER_BYTE)
@@ -102,6 +106,9 @@ def load(content: bytes, max_side: int) -> Loaded:
     reserve(width * height * held + width * height * BYTES_PER_PIXEL // scale**2)
     with quiet_decoders():
         samples = _decode_complete(_up_to_hole(content, frame), frame, header.mode, scale)
+    is_srgb = header.mode == "RGB" and "icc_profile" not in header.info
+    if is_srgb and size == frame.size and turn is None:
+        return samples
     if header.mode == "CMYK":  # Adobe's programs store the ink inverted, and so do all others.
         picture = Pillow.fromarray(~samples, "CMYK")
     else:

@@ -13,6 +13,7 @@ from featfw.images.formats import HEAD_BYTES, format_of, identify
 from featfw.images.geometry import Loaded, Size, check_size, reduced_size, turned, upright_turn
 from featfw.images.memory import BYTES_PER_PIXEL, reserve
 from featfw.images.strict import StrictFile
+from featfw.support.arrays import Array
 
 # AVIF and HEIC are absent because their decoders check the size against the coded picture.
 _MOST_PIXELS_PER_BYTE: dict[str | None, int] = {
@@ -43,7 +44,7 @@ def check_header(stream: BinaryIO) -> None:
             check_size(identify(stream).size)
 
 
-def load_picture(content: bytes, max_side: int) -> Loaded:
+def load_picture(content: bytes, max_side: int) -> Loaded | Array:
     """Decode a file's first frame, already somewhat reduced if its format allows that."""
     match format_of(content):
         case "JPEG":
@@ -65,6 +66,7 @@ def upright_size_of(content: bytes) -> Size:
             return jpeg.upright_size(content)
         case "PNG" | "TIFF":
             loaded = load_picture(content, 0)
+            assert isinstance(loaded, Loaded)
             return turned(loaded.size, loaded.turn)
         case _:
             picture = identify(io.BytesIO(content))
