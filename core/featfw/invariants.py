@@ -1,7 +1,5 @@
 """Changes to an image that a descriptor may declare it ignores. `featfw.testing` checks them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 

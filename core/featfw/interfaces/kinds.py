@@ -1,7 +1,5 @@
 """The four kinds of plugin, in the order that data passes through them."""
 
-from __future__ import annotations
-
 import math
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence

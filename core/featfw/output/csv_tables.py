@@ -1,7 +1,5 @@
 """CSV in which users' names stay text, even in a spreadsheet."""
 
-from __future__ import annotations
-
 import codecs
 import csv
 import io

@@ -1,7 +1,5 @@
 """Phrases and figures that the terminal and the report share."""
 
-from __future__ import annotations
-
 import math
 from typing import TYPE_CHECKING, Any
 

@@ -1,7 +1,5 @@
 """One name in the registry, and the import behind it."""
 
-from __future__ import annotations
-
 import hashlib
 import importlib
 import inspect

@@ -1,7 +1,5 @@
 """Every plugin and preset that can be chosen by name."""
 
-from __future__ import annotations
-
 import logging
 import os
 from collections import defaultdict
