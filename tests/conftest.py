@@ -23,8 +23,9 @@ hypothesis.settings.load_profile("seeded")
 
 
 def pytest_itemcollected(item):
-    """This law compiles every kernel a second time."""
-    if item.path.name == "test_built_ins.py" and "kernels stay in bounds" in item.name:
+    """The laws of bounds compile every kernel a second time, and GrabCut is slow."""
+    is_slow = "in bounds" in item.name or "region=foreground" in item.name
+    if item.path.name == "test_built_ins.py" and is_slow:
         item.add_marker(pytest.mark.slow)
 
 

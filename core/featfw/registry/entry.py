@@ -5,6 +5,8 @@ import importlib
 import inspect
 import sys
 from dataclasses import dataclass
+from importlib.machinery import SourceFileLoader
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
@@ -69,8 +71,9 @@ def _import_file(path: Path) -> ModuleType:
     if name not in sys.modules:
         # Compiled from source: a .pyc would hide an edit made within the same second.
         code = compile(path.read_bytes(), path, "exec", dont_inherit=True)
-        module = sys.modules[name] = ModuleType(name)
-        module.__file__ = str(path)
+        spec = spec_from_file_location(name, path, loader=SourceFileLoader(name, str(path)))
+        assert spec is not None  # That is only for a file without a loader.
+        module = sys.modules[name] = module_from_spec(spec)
         try:
             exec(code, vars(module))
         except BaseException:
