@@ -140,7 +140,7 @@ class Extractor(TransformerMixin, _ImageEstimator):  # type: ignore[misc]
         return Describer(descriptors, check_max_side(self.max_side))
 
 
-class ImageClassifier(ClassifierMixin, _ImageEstimator):  # type: ignore[misc]
+class ImageClassifier(ClassifierMixin, TransformerMixin, _ImageEstimator):  # type: ignore[misc]
     """A whole pipeline, from images to calibrated probabilities.
 
     `preset`, `descriptors`, `scaler`, `fusion` and `classifier` combine as in `Pipeline.choose`.
@@ -237,6 +237,16 @@ class ImageClassifier(ClassifierMixin, _ImageEstimator):  # type: ignore[misc]
         batches = stream_batches(self.model_.describer, images, self._runtime())
         matrix = np.empty((len(images), len(vector_names(pipeline))), np.float32)
         return _stacked(batches, matrix, partial(vectors, pipeline))
+
+    def fit_transform(self, X: Iterable[ImageLike], y: Iterable[Any], **options: Any) -> Array:
+        """Fit, with the `options` of `fit`, and transform. `X` may be a generator."""
+        images = _images(X) if isinstance(X, Iterator) else X
+        return self.fit(images, y, **options).transform(images)
+
+    def get_feature_names_out(self, input_features: object = None) -> Array:
+        """Return the names of the values of `transform`."""
+        check_is_fitted(self)
+        return np.array(vector_names(self.model_.pipeline), dtype=object)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file that `load` and `featfw predict --model` read."""

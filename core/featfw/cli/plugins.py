@@ -28,7 +28,7 @@ def list_(json: options.Json = False, registry: options.Registry = None) -> None
     show_table(["Kind", "Name", "Length", "Package", "Summary"], rows, left=(0, 1, 3, 4))
 
 
-@app.command("show")
+@app.command("show", cls=Command)
 def show_(name: Name, json: options.Json = False, registry: options.Registry = None) -> None:
     """Show a plugin's parameters, invariants and source, or a preset's parts."""
     from featfw.interfaces.parameters import format_value

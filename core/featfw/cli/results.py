@@ -30,7 +30,7 @@ def show_result(result: Result) -> None:
     ]
     show_table(None, facts, left=(0, 1))
     show()
-    columns = [wording.figures(scores) for scores in (result.test, result.degraded) if scores]
+    columns = [wording.figures(each, setting) for each in (result.test, result.degraded) if each]
     headings = ["", "Clean", wording.damage(setting.degradation)] if result.degraded else None
     show_table(headings, ([name, *(column[name] for column in columns)] for name in columns[0]))
     show()
@@ -71,10 +71,13 @@ def _data_facts(setting: Setting) -> list[tuple[str, str]]:
         ("Left out", len(setting.duplicates), "test image", "with a copy or a group in training"),
         ("Conflicts", len(setting.conflicts), "image", "with another label than a copy"),
     ]
+    cannot_tell = setting.unknown_classes is not None and setting.training_images is None
     return [
         ("Data", f"{setting.data or 'synthetic demo'}: {wording.sizes(setting)}"),
         *((name, f"{counted(count, noun)} {why}") for name, count, noun, why in lines if count),
         *([("Apart", wording.unknown_classes(setting))] if setting.unknown_classes else []),
+        *([("Seen", wording.learned_images(setting))] if setting.training_images else []),
+        *([("Note", wording.checked_for(setting))] if cannot_tell else []),
     ]
 
 

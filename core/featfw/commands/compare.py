@@ -59,12 +59,13 @@ def compare(
         "registry": registry,
     }
     pipelines = candidate_pipelines(**choices)
-    source = DataSource(data, test, **reading)
+    source = DataSource(
+        data, test, every_part=bool(folds), keep_other_cells=bool(predictions), **reading
+    )
     protocol = Protocol(degradation or Degradation(), folds, repeats)
     files = ResultFiles(report, predictions, output)
     files.check([data, test], registry)
     with source.opened(runtime) as samples:
-        results = run_experiment(samples, source, pipelines, protocol, runtime)
-        comparison = Comparison(sorted(results, key=lambda r: (-r.cv_accuracy, r.dimensions)))
+        comparison = Comparison(run_experiment(samples, source, pipelines, protocol, runtime))
         files.write(comparison, "compare", choices)
     return comparison

@@ -31,7 +31,7 @@ def duplicates(
     found = find_duplicates(paths, runtime)
     if output:
         with atomic_write(output) as file:
-            write_duplicates(file, found)
+            write_duplicates(file, found, output)
     if report:
         from featfw.output.report.duplicates import write_duplicates_report
 

@@ -34,7 +34,8 @@ def evaluate(
 
     `weights` is as for `predict`, and the other arguments are those of `run`.
     """
-    source, loaded = DataSource(data, **reading), load_model(model, registry, weights)
+    source = DataSource(data, keep_other_cells=bool(predictions), **reading)
+    loaded = load_model(model, registry, weights)
     files = ResultFiles(report, predictions)
     files.check([data, model or READY_MODEL, *located_files(loaded.descriptors)], registry)
     samples = source.read_to_test(data, loaded.classes)

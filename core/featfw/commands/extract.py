@@ -15,6 +15,7 @@ from featfw.features.describe import feature_names, require_fitted
 from featfw.features.describer import Describer
 from featfw.features.stream import stream_batches
 from featfw.features.table import skip
+from featfw.images.decode import ImageLike
 from featfw.learning.model import Model
 from featfw.learning.pipeline import Pipeline
 from featfw.learning.vectors import learn_scaling, vector_names, vectors
@@ -26,7 +27,7 @@ from featfw.output.targets import check_output
 from featfw.registry.choosing import DescriptorSpecs, choose_descriptors
 from featfw.registry.lookup import Registry, RegistryPath
 from featfw.samples.folders.inputs import read_inputs, split_classes
-from featfw.samples.folders.walk import Inputs, listed_inputs
+from featfw.samples.folders.walk import AnyInputs, listed_sources, paths_among
 from featfw.samples.table import LeftOut, Samples
 from featfw.samples.tables.label_table import Columns, read_label_table
 from featfw.samples.tables.sheet import is_table
@@ -49,7 +50,7 @@ class Extraction(NamedTuple):
 
 @keeping_interrupts()
 def extract(
-    images: Inputs,
+    images: AnyInputs,
     descriptors: DescriptorSpecs | None = None,
     *,
     output: str | Path,
@@ -66,7 +67,7 @@ def extract(
     registry: RegistryPath = None,
     runtime: Runtime | None = None,
 ) -> Extraction:
-    """Write the features of files and folders, or of one table, as NPZ, CSV, ARFF or LIBSVM.
+    """Write the features of images and folders, or of one table, as NPZ, CSV, ARFF or LIBSVM.
 
     A `model` file gives the learned state and the working size, and without `descriptors` it
     gives the descriptors too. Without one, whatever learns does so from the photos, apart from any
@@ -75,7 +76,8 @@ def extract(
     ARFF and LIBSVM number the classes. The order is that of `classes`, or else the model's, or else
     that of the whole split that the folders belong to, so that separate files agree.
     """
-    target, runtime, inputs = expand_home(output), runtime or Runtime(), listed_inputs(images)
+    target, runtime, given = expand_home(output), runtime or Runtime(), listed_sources(images)
+    inputs = paths_among(given)
     file_format = format_of(target)
     if classes is not None and not file_format.numbers_classes:
         raise UsageError(f"{output} will hold class names and not numbers. Leave out --classes.")
@@ -84,7 +86,7 @@ def extract(
         check_output(path, [path.suffix.lower()])
     loaded = optional_model(model, registry, weights, max_side)
     pipeline = _pipeline(descriptors, preset, loaded, scaled, max_side, registry)
-    samples = _samples(inputs, class_depth, Columns(image_folder, path_column, label_column))
+    samples = _samples(given, class_depth, Columns(image_folder, path_column, label_column))
     paths = [samples.name(row) for row in range(len(samples))]
     labels = np.array([*samples.classes, ""], object)[samples.labels].tolist()
     protect_inputs(outputs, [model, *inputs, *paths], registry)
@@ -102,7 +104,7 @@ def extract(
     names = vector_names(pipeline) if scaled else feature_names(pipeline.descriptors)
     describer, skipped = Describer(pipeline.descriptors, pipeline.max_side), []
 
-    with closing(stream_batches(describer, paths, runtime)) as batches:
+    with closing(stream_batches(describer, samples.sources, runtime)) as batches:
 
         def rows() -> Iterator[FeatureRow]:
             photos = zip(paths, respelled(labels, order), strict=True)
@@ -121,12 +123,13 @@ def extract(
     return Extraction(len(paths) - len(skipped), len(names), samples.left_out + skipped)
 
 
-def _samples(inputs: list[Path], class_depth: int | None, columns: Columns) -> Samples:
-    if not any(map(is_table, inputs)) and not any(columns):
-        return read_inputs(inputs, class_depth)
-    if len(inputs) != 1 or not is_table(inputs[0]):
+def _samples(inputs: list[ImageLike], class_depth: int | None, columns: Columns) -> Samples:
+    paths = paths_among(inputs)
+    if len(paths) == len(inputs) == 1 and is_table(paths[0]):
+        return read_label_table(paths[0], columns, labelled=False)
+    if any(columns) or any(path.suffix.lower() in (".csv", ".tsv") for path in paths):
         raise UsageError("Give either one table, with its options, or image files and folders.")
-    return read_label_table(inputs[0], columns, labelled=False)
+    return read_inputs(inputs, class_depth)
 
 
 def _pipeline(

@@ -13,7 +13,7 @@ from featfw.interfaces.plugin import located_files
 from featfw.learning.covering import weigh_regions
 from featfw.output.overwrites import protect_inputs
 from featfw.output.targets import HTML, check_output
-from featfw.samples.folders.walk import Inputs, list_images
+from featfw.samples.folders.walk import AnyInputs, list_sources, source_names
 from featfw.support.defaults import EXTRACTOR_PRESET
 from featfw.support.errors import UnreadableImageError, UsageError
 from featfw.support.interrupts import keeping_interrupts
@@ -24,7 +24,7 @@ MOST_PHOTOS = 24
 
 @keeping_interrupts()
 def inspect(
-    photos: Inputs,
+    photos: AnyInputs,
     *,
     output: str | Path,
     runtime: Runtime | None = None,
@@ -38,7 +38,7 @@ def inspect(
 
     runtime = runtime or Runtime()
     check_output(output, HTML)
-    if len(paths := list_images(photos)) > MOST_PHOTOS:
+    if len(paths := source_names(sources := list_sources(photos))) > MOST_PHOTOS:
         raise UsageError(
             f"A page shows at most {MOST_PHOTOS} photos, not {len(paths):,}. Name some."
         )
@@ -47,9 +47,9 @@ def inspect(
     protect_inputs([output], read, describing.get("registry"))
     learn_from_leaves(pipeline.descriptors, runtime)
     describer, inspected, skipped = Describer(pipeline.descriptors, pipeline.max_side), [], []
-    for path in paths:
+    for source, path in zip(sources, paths, strict=True):
         try:
-            inspected.append(inspect_photo(describer, path))
+            inspected.append(inspect_photo(describer, source, path))
         except UnreadableImageError as error:
             if runtime.strict:
                 raise UnreadableImageError(f"Cannot read {path}: {error}") from error

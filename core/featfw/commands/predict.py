@@ -1,6 +1,7 @@
 """`featfw predict`."""
 
 import logging
+import os
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -20,7 +21,14 @@ from featfw.output.sorting import Sorter
 from featfw.output.targets import check_table_and_report
 from featfw.registry.choosing import DescriptorSpecs
 from featfw.registry.lookup import RegistryPath
-from featfw.samples.folders.walk import Inputs, expand_inputs, listed_inputs
+from featfw.samples.folders.walk import (
+    AnyInputs,
+    expand_sources,
+    listed_inputs,
+    listed_sources,
+    paths_among,
+    source_names,
+)
 from featfw.support.atomic import atomic_write
 from featfw.support.defaults import TEXT_PRESET
 from featfw.support.errors import UsageError
@@ -54,7 +62,7 @@ class Predictions(Iterator[Prediction]):
 
 @keeping_interrupts()
 def predict(
-    images: Inputs,
+    images: AnyInputs,
     model: str | Path | None = None,
     *,
     weights: Places = None,
@@ -68,7 +76,7 @@ def predict(
     registry: RegistryPath = None,
     runtime: Runtime | None = None,
 ) -> Predictions:
-    """Yield a prediction for each file, and for each image below each folder, in that order.
+    """Yield a prediction for each image, and for each one below each folder, in that order.
 
     Each is made when it is asked for. With `output`, `report` or `sort_into`, all are made at once.
 
@@ -83,19 +91,25 @@ def predict(
         sort_into: A folder to link or copy each photo into, under its label or under `unsure`.
         min_probability: A photo whose label is less probable is unsure, as an unfamiliar one is.
     """
-    runtime, inputs = runtime or Runtime(), listed_inputs(images)
+    runtime, inputs = runtime or Runtime(), listed_sources(images)
+    if sort_into or report:
+        listed_inputs(inputs)  # These need files.
     if not 0 <= min_probability <= 1:
         raise UsageError(f"--min-probability is from 0 to 1, such as 0.8; not {min_probability:g}.")
     check_table_and_report(output, report)
-    found = expand_inputs(inputs)
+    found = expand_sources(inputs)
     labeller = _labeller(model, weights, classes, descriptors, registry, runtime)
-    read = [model or READY_MODEL, *located_files(labeller.descriptors), *inputs]
+    read = [model or READY_MODEL, *located_files(labeller.descriptors), *paths_among(inputs)]
     protect_inputs([output, report], read, registry)
     sorter = Sorter(sort_into, labeller.classes, min_probability) if sort_into else None
-    paths = sorter.unsorted(found) if sorter else [path for _, each in found for path in each]
+    sources = sorter.unsorted(found) if sorter else [s for _, each in found for s in each]
+    paths = source_names(sources)
     if sorter and (left_out := sum(len(each) for _, each in found) - len(paths)):
         log.info("Passing over %s that %s holds already.", counted(left_out, "photo"), sort_into)
-    batches = stream_predictions(labeller, paths, runtime, all_classes=all_classes)
+    # They may be read later, when the program is in another folder.
+    here = f"{Path.cwd()}{os.sep}"
+    anchored = [here + s if isinstance(s, str) and not os.path.isabs(s) else s for s in sources]  # noqa: PTH117 (no Path object per image)
+    batches = stream_predictions(labeller, anchored, paths, runtime, all_classes=all_classes)
     if not (output or report or sorter):
         return Predictions(paths, labeller.classes, batches)
 
@@ -113,7 +127,9 @@ def predict(
         )
     if output:
         with atomic_write(output) as file:
-            write_predictions(file, predictions, paths, labeller.classes, all_classes=all_classes)
+            write_predictions(
+                file, predictions, paths, labeller.classes, all_classes=all_classes, table=output
+            )
     if report:
         from featfw.output.report.contact_sheet import write_contact_sheet
 

@@ -32,7 +32,7 @@ class ResultFiles(NamedTuple):
         best = comparison.rows[0]
         if self.predictions:
             with atomic_write(self.predictions) as file:
-                write_tested_photos(file, best)
+                write_tested_photos(file, best, self.predictions)
         if self.ranking:
             write_ranking(self.ranking, comparison)
         if self.report:

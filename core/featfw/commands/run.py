@@ -47,7 +47,9 @@ def run(
             `copies`, like the command's options.
     """
     pipeline, runtime = pipeline or Pipeline.choose(), runtime or Runtime()
-    source = DataSource(data, test, **reading)
+    source = DataSource(
+        data, test, every_part=bool(folds), keep_other_cells=bool(predictions), **reading
+    )
     protocol = Protocol(degradation or Degradation(), folds, repeats)
     files = ResultFiles(report, predictions)
     files.check([data, test, *located_files(pipeline.descriptors)], pipeline.registry)

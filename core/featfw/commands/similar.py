@@ -11,7 +11,15 @@ from featfw.interfaces.plugin import located_files
 from featfw.output.csv_tables import write_searches
 from featfw.output.overwrites import protect_inputs
 from featfw.output.targets import check_table_and_report
-from featfw.samples.folders.walk import Inputs, list_images, listed_inputs
+from featfw.samples.folders.walk import (
+    AnyInputs,
+    Inputs,
+    list_images,
+    list_sources,
+    listed_inputs,
+    listed_sources,
+    paths_among,
+)
 from featfw.search.similar.index import Match
 from featfw.search.similar.recipe import Recipe
 from featfw.search.similar.searcher import Searcher, Searches
@@ -55,7 +63,7 @@ class Library:
 
 @keeping_interrupts()
 def similar(
-    photos: Inputs = (),
+    photos: AnyInputs = (),
     *,
     within: Inputs,
     text: str | Sequence[str] = (),
@@ -71,7 +79,10 @@ def similar(
     """
     runtime, top = runtime or Runtime(cache=True), _checked(top)
     texts = [text] if isinstance(text, str) else list(text)
-    queries = list_images(given) if (given := listed_inputs(photos)) else []
+    given = listed_sources(photos)
+    if report:
+        listed_inputs(given)  # It needs files.
+    queries = list_sources(given) if given else []
     if not (queries or texts):
         raise UsageError("Give a photo to search for, or --text WORDS.")
     check_table_and_report(output, report)
@@ -80,7 +91,7 @@ def similar(
     read = [
         describing.get("model"),
         *located_files(recipe.describer.descriptors),
-        *given,
+        *paths_among(given),
         *searched,
     ]
     protect_inputs([output, report], read, describing.get("registry"))
@@ -89,7 +100,7 @@ def similar(
     found = Searches(searches, len(searcher.index.paths), searcher.skipped)
     if output:
         with atomic_write(output) as file:
-            write_searches(file, found)
+            write_searches(file, found, output)
     if report:
         from featfw.output.report.similar import write_similar_report
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from featfw.evaluation.metrics import Scores
 from featfw.evaluation.results import Protocol, Result, Setting
-from featfw.evaluation.trials import Summary, Tester, Trial, add_up
+from featfw.evaluation.trials import Summary, Tester, Trial, add_up, ranked
 from featfw.features.table import Features
 from featfw.learning.fit import fit_each
 from featfw.learning.model import Model
@@ -19,6 +19,7 @@ from featfw.samples.source import DataSource
 from featfw.samples.splits import check_classes, hold_out, k_fold_splits
 from featfw.samples.table import Samples
 from featfw.search.copy_check import CopyCheck, Twins
+from featfw.support.arrays import Array
 from featfw.support.errors import UsageError
 from featfw.support.runtime import Runtime
 from featfw.support.text import listed
@@ -33,7 +34,10 @@ def run_experiment(
     protocol: Protocol,
     runtime: Runtime,
 ) -> list[Result]:
-    """Return a result for each pipeline. They all have one working size."""
+    """Return a result for each pipeline, best first by cross-validation.
+
+    The pipelines all have one working size.
+    """
     features = Features(samples, pipelines[0].max_side, runtime)
     copies = CopyCheck(features, source.copies_sought)
     trials: list[list[Trial]] = [[] for _ in pipelines]
@@ -68,9 +72,12 @@ def run_experiment(
         left_out,
         copies.conflicts,
         runtime.seed,
+        copy_groups=copies.copy_groups(tested),
+        joined_groups=copies.joined_groups,
     )
     rows = zip(pipelines, summaries, trials, strict=True)
-    return [add_up(setting, *row, features.stopwatch.seconds) for row in rows]
+    results = [add_up(setting, *row, features.stopwatch.seconds) for row in rows]
+    return ranked(results, trials)
 
 
 def evaluate_model(
@@ -91,6 +98,9 @@ def evaluate_model(
     features.fill(model.descriptors)
     if not (tested := copies.grouped(features.readable(samples))):
         raise UsageError("No image of the model's classes could be read.")
+    is_learned = _learned_by(model, tested, features, copies)
+    if not is_learned.all():
+        tested = tested.take(~is_learned)
     tester = Tester(tested, features, protocol.degradation)
     setting = Setting(
         source,
@@ -101,10 +111,22 @@ def evaluate_model(
         [],
         copies.conflicts,
         runtime.seed,
+        copy_groups=copies.copy_groups(tested),
+        joined_groups=copies.joined_groups,
         unknown_classes=dict(unknown),
+        training_images=None if model.training_digests is None else int(is_learned.sum()),
+        is_training_accuracy=bool(is_learned.all()),
     )
     summary, trial = tester.summary(model, None), tester.trial(model)
     return add_up(setting, model.pipeline, summary, [trial], features.stopwatch.seconds)
+
+
+def _learned_by(model: Model, samples: Samples, features: Features, copies: CopyCheck) -> Array:
+    """Return whether each photo is one that the model learned from, or a copy of such a one."""
+    if model.training_digests is None:
+        return np.zeros(len(samples), bool)
+    groups = copies.copy_groups(samples)
+    return np.isin(groups, groups[np.isin(features.short_digests(samples), model.training_digests)])
 
 
 def _splits(

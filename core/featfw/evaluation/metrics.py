@@ -26,7 +26,7 @@ class Scores:
 
     Attributes:
         groups: Images with the same number are not independent evidence.
-        declared_groups: Whether groups may be sites and the like, and are not only copies.
+        copies: If the groups are sites or the like, the numbers that only copies share.
         from_folds: Whether the probabilities come from the models of several folds.
         repeats: How many times the rows go through all the photos.
     """
@@ -34,7 +34,7 @@ class Scores:
     labels: Array
     probabilities: Array
     groups: Array | None = None
-    declared_groups: bool = False
+    copies: Array | None = None
     from_folds: bool = False
     repeats: int = 1
 
@@ -66,21 +66,22 @@ class Scores:
     def evidence(self) -> float:
         """How many independent photos would tell the accuracy as precisely.
 
-        Copies are right or wrong together, so a group counts once; or less, where the groups are
-        of unequal size (Kish 1965). The photos of a site are only partly alike, and count by how
-        much the sites' accuracies differ (Korn and Graubard 1998).
+        Copies are right or wrong together, so their group counts once. The photos of a site are
+        only partly alike, and count by how much the sites' accuracies differ; a few sites tell
+        that badly, for which Student's t allows (Korn and Graubard 1998). The count stays between
+        that of the sites and that of the copies' groups.
         """
         groups = np.arange(len(self.labels)) if self.groups is None else self.groups
-        shares = np.bincount(groups) / len(groups)
-        count, others = 1 / float(shares @ shares), np.count_nonzero(shares) - 1
-        if self.declared_groups and others and 0 < self.accuracy < 1:
+        count, others = _effective_count(groups), len(np.unique(groups)) - 1
+        if self.copies is not None and others and 0 < self.accuracy < 1:
             from scipy.special import stdtrit
 
             excess = np.bincount(groups, (self.labels == self.predicted) - self.accuracy)
             variance = float(excess @ excess) / len(groups) ** 2 * (others + 1) / others
-            variance *= float(stdtrit(others, 0.975) / _Z_95) ** 2
-            spread = self.accuracy * (1 - self.accuracy)
-            count = max(count, spread / max(variance, spread / self.photos))
+            spread, most = self.accuracy * (1 - self.accuracy), _effective_count(self.copies)
+            by_sites = spread / max(variance, spread / most)
+            count = max(count, by_sites * float(_Z_95 / stdtrit(others, 0.975)) ** 2)
+            count = min(count, most)
         return count / (FOLD_VARIANCE if self.from_folds else 1)
 
     @property
@@ -179,6 +180,12 @@ class Scores:
             "confusion": self.confusion.tolist(),
             "reliability": self.reliability,
         }
+
+
+def _effective_count(groups: Array) -> float:
+    """Return the number of groups; or less, where they are of unequal size (Kish 1965)."""
+    shares = np.bincount(groups) / len(groups)
+    return 1 / float(shares @ shares)
 
 
 def _roc_curve(is_positive: Array, scores: Array) -> tuple[Array, Array]:

@@ -1,7 +1,7 @@
 """What `run` and `compare` return."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,7 @@ from featfw.learning.pipeline import Pipeline
 from featfw.samples.source import DataSource
 from featfw.samples.table import LeftOut, Samples
 from featfw.search.copy_check import Twins
+from featfw.support.arrays import Array
 from featfw.support.command_line import command_line
 from featfw.support.errors import UsageError
 from featfw.support.text import valid_unicode
@@ -45,7 +46,11 @@ class Setting:
         tested: The test images, in the order of every result's scores.
         duplicates: Test files that were left out because training has a copy, or their group.
         conflicts: Copies with different labels.
+        copy_groups: For each test image, a number that only its copies share.
+        joined_groups: The names of declared groups that copies join into one.
         unknown_classes: For a saved model, the number of images in each class that it lacks.
+        training_images: For a saved model that can tell, how many of the images it learned from.
+            They are not among the tested ones, unless `is_training_accuracy`.
     """
 
     source: DataSource
@@ -56,7 +61,12 @@ class Setting:
     duplicates: list[Twins]
     conflicts: list[Twins]
     seed: int
-    unknown_classes: dict[str, int] | None = field(default=None, kw_only=True)
+    _: KW_ONLY
+    copy_groups: Array
+    joined_groups: list[list[str]]
+    unknown_classes: dict[str, int] | None = None
+    training_images: int | None = None
+    is_training_accuracy: bool = False
 
     @property
     def classes(self) -> list[str]:
@@ -105,6 +115,8 @@ class Result:
         ms_per_image: The descriptors' time on one decoded image on one core, never cached.
         seconds: The wall time of each stage. A comparison's rows share all but the last two.
         remarks: On how many images the descriptors made each remark.
+        fold_winners: For the first row of a comparison over folds, how many folds chose each
+            pipeline. Its `test` and `degraded` then come from those winners.
     """
 
     setting: Setting
@@ -118,6 +130,7 @@ class Result:
     ms_per_image: float
     seconds: dict[str, float]
     remarks: dict[str, int]
+    fold_winners: dict[str, int] | None = None
 
     @property
     def accuracy(self) -> float:
@@ -141,6 +154,7 @@ class Result:
             "folds": setting.protocol.folds,
             "repeats": setting.protocol.repeats,
             "copies": setting.source.copies_sought,
+            "accuracy_kind": f"{'training' if setting.is_training_accuracy else 'test'} accuracy",
             **self.test.to_json(classes),
             "degraded": degraded,
             "cv_accuracy": self.cv_accuracy,
@@ -151,6 +165,8 @@ class Result:
             "skipped": _files(setting.skipped),
             "duplicates": _files(setting.duplicates),
             "conflicts": _files(setting.conflicts),
+            "joined_groups": [list(map(valid_unicode, names)) for names in setting.joined_groups],
+            "training_images": setting.training_images,
             "unknown_classes": {
                 valid_unicode(name): n for name, n in (setting.unknown_classes or {}).items()
             },
@@ -187,6 +203,7 @@ class Comparison:
         rows = zip(self.rows, self.p_values, self.ties, strict=True)
         return {
             "rows": [row.to_json() | {"p_value": p, "ties_with_best": tie} for row, p, tie in rows],
+            "fold_winners": self.rows[0].fold_winners,
             "train_command": self.train_command,
         }
 

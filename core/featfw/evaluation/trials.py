@@ -23,11 +23,15 @@ from featfw.support.stopwatch import Stopwatch
 
 
 class Trial(NamedTuple):
-    """What one model made of the photos in these rows. The model itself is not kept."""
+    """What one model made of the photos in these rows. The model itself is not kept.
+
+    `cv_accuracy` is the model's own, from its training photos alone.
+    """
 
     origins: Array
     clean: Array
     degraded: Array | None
+    cv_accuracy: float
     chosen: list[dict[str, Any]]
     seconds: dict[str, float]
 
@@ -38,7 +42,6 @@ class Summary(NamedTuple):
     dimensions: int
     ms_per_image: float
     remarks: dict[str, int]
-    cv_accuracy: float
     cv: Scores | None
 
 
@@ -63,7 +66,7 @@ class Tester:
             if self._degraded:
                 degraded = _probabilities(model, self._degraded.samples, self._degraded)
         seconds = {"train": training_seconds} | stopwatch.seconds
-        return Trial(self._test.origins, clean, degraded, model.chosen, seconds)
+        return Trial(self._test.origins, clean, degraded, model.cv_accuracy, model.chosen, seconds)
 
     def summary(self, model: Model, cv: Scores | None) -> Summary:
         """Time a model's descriptors, and count their remarks on all the photos."""
@@ -77,7 +80,7 @@ class Tester:
             images = shuffled_images(self._features.describer, sources, self._features.runtime.seed)
             self._timed = list(islice(images, TIMED_IMAGES))
         milliseconds = ms_per_image(model.descriptors, self._timed)
-        return Summary(model.dimensions, milliseconds, remarks, model.cv_accuracy, cv)
+        return Summary(model.dimensions, milliseconds, remarks, cv)
 
 
 def add_up(
@@ -98,7 +101,7 @@ def add_up(
             np.tile(tested.labels, repeats),
             np.concatenate(probabilities)[order],
             np.tile(tested.groups, repeats),
-            declared_groups=tested.declared is not None,
+            copies=None if tested.declared is None else np.tile(setting.copy_groups, repeats),
             from_folds=bool(setting.protocol.folds),
             repeats=repeats,
         )
@@ -113,13 +116,37 @@ def add_up(
         summary.dimensions,
         clean,
         degraded,
-        clean.balanced_accuracy if setting.protocol.folds else summary.cv_accuracy,
+        clean.balanced_accuracy if setting.protocol.folds else trials[0].cv_accuracy,
         clean if setting.protocol.folds else summary.cv,
         max((trial.chosen for trial in trials), key=lambda chosen: choices[repr(chosen)]),
         summary.ms_per_image,
         seconds | totals,
         summary.remarks,
     )
+
+
+def ranked(results: Sequence[Result], trials: Sequence[Sequence[Trial]]) -> list[Result]:
+    """Return results best first by cross-validation, given the trials of each.
+
+    Over folds, the score that made a pipeline the best of many flatters it. So the choice is made
+    again within each fold's training photos, and the first row is tested by those winners' answers.
+    This is nested cross-validation.
+    """
+    best, *others = sorted(results, key=lambda result: (-result.cv_accuracy, result.dimensions))
+    if not (others and best.setting.protocol.folds):
+        return [best, *others]
+    winners, winning_trials = Counter[str](), []
+    for fold in zip(*trials, strict=True):
+        winner, trial = min(
+            zip(results, fold, strict=True),
+            key=lambda pair: (-pair[1].cv_accuracy, pair[0].dimensions),
+        )
+        winners[winner.pipeline.label] += 1
+        winning_trials.append(trial)
+    summary = Summary(best.dimensions, best.ms_per_image, best.remarks, None)
+    nested = add_up(best.setting, best.pipeline, summary, winning_trials, {})
+    first = replace(best, test=nested.test, degraded=nested.degraded, fold_winners=dict(winners))
+    return [first, *others]
 
 
 def _probabilities(model: Model, samples: Samples, features: Features) -> Array:

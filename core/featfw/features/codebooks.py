@@ -8,6 +8,7 @@ from itertools import chain, islice
 
 import numpy as np
 
+from featfw.features.describe import checked_values
 from featfw.features.describer import Describer
 from featfw.features.keys import unlearned_key
 from featfw.features.leaves import SIDE, draw_leaves
@@ -15,11 +16,14 @@ from featfw.features.notes import Notes
 from featfw.images.decode import ImageLike, name_of
 from featfw.images.image import Image
 from featfw.interfaces.kinds import Descriptor
+from featfw.interfaces.plugin import restored
+from featfw.support.arrays import Array
 from featfw.support.errors import UnreadableImageError, UsageError
 from featfw.support.runtime import Runtime
 from featfw.support.threads import ordered_map, serial_blas
 
 _PICTURES = 64
+_TRIAL_IMAGES = 3
 
 
 def shuffled_images(
@@ -33,6 +37,12 @@ def shuffled_images(
 
 def learn(describer: Describer, sources: Sequence[ImageLike], runtime: Runtime) -> None:
     """Let each of the descriptors that learns do so."""
+    for descriptor in describer.descriptors:
+        if not descriptor.learns and type(descriptor).learn is not Descriptor.learn:
+            raise descriptor.fault(
+                "defines learn() but declares no state, so it would never learn. "
+                "Declare what it learns, as in `centres: Array = learned()`."
+            )
     learners = [descriptor for descriptor in describer.descriptors if descriptor.learns]
     if not learners:
         return
@@ -40,14 +50,20 @@ def learn(describer: Describer, sources: Sequence[ImageLike], runtime: Runtime) 
 
     def teach(descriptor: Descriptor) -> None:
         images = shuffled_images(describer, sources, runtime.seed)
-        if (first := next(images, None)) is None:
+        if not (first := list(islice(images, _TRIAL_IMAGES))):
             name = (name_of(sources[0]) if sources else "") or "image 0"
             raise UsageError(f"None of the training images can be read, such as {name}.")
         with descriptor.blamed("to learn from the training images"):
-            sample = islice(chain([first], images), descriptor.training_images)
+            sample = islice(chain(first, images), descriptor.training_images)
             descriptor.learn(sample, runtime.seed)
         if not descriptor.fitted:
             raise descriptor.fault("did not set all of its learned() fields in learn().")
+
+        def values(plugin: Descriptor) -> Array:
+            return np.array([checked_values(plugin, image, "a training image") for image in first])
+
+        # From here on it has nothing that its key in the cache does not cover.
+        descriptor.__dict__ = vars(restored(descriptor, values))
 
     label = f"Learning {', '.join(descriptor.name for descriptor in learners)}"
     with serial_blas, runtime.progress(label, len(learners)) as advance:

@@ -19,6 +19,7 @@ from featfw.interfaces.block import Block
 from featfw.interfaces.kinds import Descriptor
 from featfw.interfaces.plugin import choice_of
 from featfw.samples.table import LeftOut, Samples
+from featfw.support.arrays import Array
 from featfw.support.runtime import Runtime
 from featfw.support.stopwatch import Stopwatch
 
@@ -136,6 +137,10 @@ class Features:
         """Return on how many of these samples a descriptor made each remark."""
         remarks = self._columns[descriptor].remarks
         return Counter(text for row in samples.origins.tolist() for text in remarks.get(row, ()))
+
+    def short_digests(self, samples: Samples) -> Array:
+        """Return the first eight bytes of each readable sample's SHA-256, as a number."""
+        return np.frombuffer(b"".join(self.digests[row][:8] for row in samples.origins), ">u8")
 
     def readable(self, samples: Samples) -> Samples:
         """Return the samples without those that could not be read."""

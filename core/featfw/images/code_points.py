@@ -33,6 +33,7 @@ _PRIMARIES = {
 # Some of those have another white, but a viewer shows each one's white as the screen's.
 _D65 = 0.3127, 0.3290
 _GAMMAS = {4: 2.2, 5: 2.8, 8: 1.0, 17: 2.6}
+_VIDEO_PRIMARIES, _VIDEO_CURVES = (5, 6, 7, 22), (1, 6, 7, 11, 12, 14, 15)
 _XYZ_PRIMARIES, _LOGARITHMIC_CURVES = 10, (9, 10)
 
 # ITU-R BT.2408 puts the white of paper at 203 cd/m², and assumes a screen of 1,000 for HLG.
@@ -49,6 +50,12 @@ class CodePoints(NamedTuple):
 
     primaries: int
     transfer: int
+
+
+def are_known(primaries: int, transfer: int) -> bool:
+    """Return whether code points say what the colours are, in a way that can be converted."""
+    curves = *_GAMMAS, *_VIDEO_CURVES, _SRGB_CURVE, PQ, HLG
+    return primaries in (*_PRIMARIES, *_VIDEO_PRIMARIES) and transfer in curves
 
 
 def code_points_of(info: Mapping[Any, Any]) -> CodePoints | None:

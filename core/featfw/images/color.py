@@ -10,18 +10,21 @@ from PIL import Image as Pillow
 from featfw.images import depth
 
 _WHITE_IS_ZERO = 0
+_NEARLY_WHITE = 245
 
 
 def flatten(picture: Pillow.Image) -> Pillow.Image:
-    """Return an opaque 8-bit picture, in mode L, RGB or CMYK, that can be resized."""
+    """Return an opaque 8-bit picture, in mode L, RGB or CMYK, that can be resized.
+
+    What is transparent shows a white page; or a black one, if the white one would look blank.
+    """
     if picture.mode.startswith(("I", "F")):
-        return _eight_bit_grey(picture)
+        picture = _eight_bit_grey(picture)
     grey = picture.mode in ("1", "L", "LA", "La")
     if picture.has_transparency_data:
         layer = picture.convert("LA" if grey else "RGBA")
-        page = Pillow.new("L" if grey else "RGB", picture.size, "white")
-        page.paste(layer, mask=layer)
-        return page
+        page = _on_page(layer, "white")
+        return _on_page(layer, "black") if _is_blanked(layer, page) else page
     if picture.mode in ("L", "RGB", "CMYK"):
         return picture
     return picture.convert("L" if grey else "RGB")
@@ -32,6 +35,20 @@ def to_srgb(picture: Pillow.Image, profile: bytes | None) -> Pillow.Image:
     if profile and (transform := _transform(profile, picture.mode)):
         return _applied(transform, picture)
     return picture if picture.mode == "RGB" else picture.convert("RGB")
+
+
+def _on_page(layer: Pillow.Image, color: str) -> Pillow.Image:
+    page = Pillow.new(layer.mode.removesuffix("A"), layer.size, color)
+    page.paste(layer, mask=layer)
+    return page
+
+
+def _is_blanked(layer: Pillow.Image, white_page: Pillow.Image) -> bool:
+    """Return whether only its opacity draws a picture, as in a white icon."""
+    if np.min(white_page.getextrema()) < _NEARLY_WHITE:
+        return False
+    least, most = layer.getchannel("A").getextrema()
+    return least != most
 
 
 def _eight_bit_grey(picture: Pillow.Image) -> Pillow.Image:
@@ -48,7 +65,8 @@ def _eight_bit_grey(picture: Pillow.Image) -> Pillow.Image:
     if tags.get(ExifTags.Base.PhotometricInterpretation) == _WHITE_IS_ZERO:
         grey = 255 - grey
     if "transparency" in picture.info:
-        grey[values == picture.info["transparency"]] = 255
+        opacity = np.where(values == picture.info["transparency"], 0, 255).astype(np.uint8)
+        grey = np.dstack([grey, opacity])
     return Pillow.fromarray(grey)
 
 

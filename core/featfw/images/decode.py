@@ -67,6 +67,11 @@ def is_encoded(image: object) -> TypeGuard[Encoded]:
     return isinstance(image, str | os.PathLike | Buffer) or hasattr(image, "read")
 
 
+def is_image_like(image: object) -> bool:
+    """Return whether something is of a type that can hold an image."""
+    return is_encoded(image) or isinstance(image, Pillow.Image | np.ndarray)
+
+
 def name_of(image: object) -> str:
     """Return an image's path, or the name of its open file, or else an empty string."""
     if isinstance(image, str | os.PathLike):

@@ -68,5 +68,10 @@ def turned(size: Size, turn: Pillow.Transpose | None) -> Size:
 def upright_turn(picture: Pillow.Image) -> Pillow.Transpose | None:
     """Return the turn or flip that a picture's EXIF or XMP data ask for."""
     with suppress(Exception):  # Damaged EXIF data does not make the pixels unreadable.
-        return _UPRIGHT.get(picture.getexif().get(ExifTags.Base.Orientation, 1))
+        exif = picture.getexif()
+        if picture.format == "AVIF":
+            # Only its container may turn it. Pillow reports that as EXIF data, but would add XMP's.
+            exif = Pillow.Exif()
+            exif.load(picture.info.get("exif", b""))
+        return _UPRIGHT.get(exif.get(ExifTags.Base.Orientation, 1))
     return None

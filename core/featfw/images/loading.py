@@ -92,7 +92,7 @@ def _load_other(content: bytes, max_side: int) -> Loaded:
             file.load(opened)
         case _:
             file.load(opened)
-    return Loaded(picture, size, upright_turn(picture))
+    return Loaded(picture, size, upright_turn(opened))
 
 
 def _capacity(kind: str | None, content: bytes) -> float:

@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image as Pillow
 
 from featfw.images import depth
-from featfw.images.code_points import HLG, PQ
+from featfw.images.code_points import are_known
 from featfw.images.geometry import Loaded, check_size, reduced_size, upright_turn
 from featfw.images.memory import BYTES_PER_PIXEL, reserve
 from featfw.images.quiet import quiet_decoders
@@ -49,6 +49,8 @@ def load(content: bytes, max_side: int) -> Loaded:
             samples = imagecodecs.png_decode(bare)
     except imagecodecs.PngError as error:
         raise ValueError(f"a PNG that is truncated or damaged ({error})") from error
+    if _code_points(optional).endswith(b"\0"):
+        samples = _full_range(samples, color_type)
     if bits == 16:
         declared = max(optional.get(b"sBIT", b"")[: 3 if color_type & _RGB else 1], default=0)
         samples = _scaled(samples, color_type, declared)
@@ -113,13 +115,28 @@ def _metadata(optional: dict[bytes, bytes]) -> dict[Any, Any]:
         info["exif"] = exif
     elif exif := optional.get(b"Raw profile type exif"):
         info["Raw profile type exif"] = exif.decode("latin-1")
-    transfer = None
-    if len(optional.get(b"cICP", b"")) == 4:
-        primaries, transfer = optional[b"cICP"][:2]
+    if points := _code_points(optional):  # The standard has them prevail over a profile.
+        primaries, transfer = points[:2]
         info["nclx_profile"] = {"color_primaries": primaries, "transfer_characteristics": transfer}
-    if b"iCCP" in optional and transfer not in (PQ, HLG):  # Beside HDR, a profile is a stopgap.
+    if b"iCCP" in optional and not (points and are_known(*points[:2])):
         info["icc_profile"] = _unpack(optional[b"iCCP"].partition(b"\0")[2][1:])
     return info
+
+
+def _code_points(optional: dict[bytes, bytes]) -> bytes:
+    """Return the primaries, the curve, the matrix and whether the range is full; or nothing."""
+    points = optional.get(b"cICP", b"")
+    return points if len(points) == 4 else b""
+
+
+def _full_range(samples: Array, color_type: int) -> Array:
+    """Stretch colours from video's range, which is 16 to 235 in 8 bits and 256 times that in 16."""
+    top = np.iinfo(samples.dtype).max
+    step = (top + 1) // 256
+    stretched = np.rint((np.arange(top + 1) / step - 16) * top / 219).clip(0, top)
+    colours = np.atleast_3d(samples)[..., : 3 if color_type & _RGB else 1]
+    colours[:] = stretched.astype(samples.dtype)[colours]
+    return samples
 
 
 def _scaled(samples: Array, color_type: int, declared_bits: int) -> Array:

@@ -168,6 +168,35 @@ class Plugin(_Fields):
         return self.recipe, (self.spec,), vars(self)
 
 
+def restored[Kind: Plugin](plugin: Kind, results: Callable[[Kind], Array]) -> Kind:
+    """Return a new plugin with only the declared state, which is all that is saved and keyed.
+
+    It is the plugin's fault if the two do not give the same `results`.
+    """
+    expected, remedy = (
+        results(plugin),
+        (
+            "Declare all that it learns as arrays of numbers, as in `centres: Array = learned()`, "
+            "or define get_state and set_state."
+        ),
+    )
+    try:
+        twin = plugin.clone()
+        twin.set_state({name: array.copy() for name, array in plugin.get_state().items()})
+        found = results(twin)
+    except MemoryError:
+        raise
+    except Exception as error:
+        cause = one_line(error.__cause__ or error).rstrip(".")
+        raise plugin.fault(f"fails with only its learned() fields ({cause}). {remedy}") from error
+    rounding = 1e-4 * np.abs(expected).max(initial=0)
+    if found.shape != expected.shape or not np.allclose(found, expected, 0, rounding):
+        raise plugin.fault(f"gives other results with only its learned() fields. {remedy}")
+    if any(array.dtype.hasobject for array in twin.get_state().values()):
+        raise plugin.fault(f"keeps an object in a learned() field. {remedy}")
+    return twin
+
+
 def choice_of(plugin: Plugin) -> Hashable:
     """Return what a plugin shares with its clones, and with no other."""
     return type(plugin), plugin.spec

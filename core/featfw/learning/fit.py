@@ -17,6 +17,7 @@ from featfw.interfaces.training_set import TrainingSet
 from featfw.learning.fit_familiarity import fit_familiarity
 from featfw.learning.model import Model, scale
 from featfw.learning.pipeline import Pipeline
+from featfw.learning.restoring import why_not_saved
 from featfw.learning.tuning import out_of_fold, tune
 from featfw.samples.splits import assign_folds, check_classes
 from featfw.samples.table import Samples
@@ -53,8 +54,13 @@ def fit(
 ) -> Fit:
     """Learn everything, from descriptors to familiarity, from the readable ones of `samples`."""
     (fitted,) = fit_each([pipeline], samples, features, CopyCheck(features, copies))
-    familiarity = fit_familiarity(fitted.model, fitted.samples, features)
-    return fitted._replace(model=replace(fitted.model, familiarity=familiarity))
+    model = replace(
+        fitted.model,
+        familiarity=fit_familiarity(fitted.model, fitted.samples, features),
+        training_digests=np.unique(features.short_digests(features.readable(samples))),
+        why_not_saved=why_not_saved(fitted.model, fitted.samples, features),
+    )
+    return fitted._replace(model=model)
 
 
 def fit_each(

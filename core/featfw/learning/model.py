@@ -33,6 +33,8 @@ class Model:
         classifiers: One for each block that the fusion returns.
         cv_accuracy: The cross-validated balanced accuracy on the training images.
         familiarity: How photos compare with the training images; older models lack it.
+        training_digests: The sorted `short_digests` of the training images; older models lack them.
+        why_not_saved: The fault of a plugin that a model file would not bring back, if any.
         is_from_file: Whether it was loaded, so that its plugins hold nothing but learned fields.
     """
 
@@ -46,6 +48,8 @@ class Model:
     cv_accuracy: float
     n_train: int
     familiarity: Familiarity | None = None
+    training_digests: Array | None = None
+    why_not_saved: str = ""
     is_from_file: bool = False
 
     @cached_property

@@ -30,12 +30,18 @@ from featfw.support.errors import ModelError, PluginError, UsageError, one_line
 FORMAT = 2
 READY_MODEL = Path(__file__).with_name("indoor-outdoor.featfw")
 
-_MANIFEST = "model.json"
+_MANIFEST, _DIGESTS = "model.json", "training_digests.npy"
 _PLAIN_KINDS = "biuf"
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     """Write a model, whole or not at all. The same model always gives the same bytes."""
+    if model.why_not_saved:
+        raise PluginError(f"No model was written. {model.why_not_saved}")
+    try:
+        _check_parts(model)
+    except ValueError as error:
+        raise UsageError(f"No model was written, since it would not load: {error}.") from error
     arrays: dict[str, Array] = {}
 
     def record(plugin: Plugin, folder: str) -> dict[str, Any]:
@@ -75,6 +81,8 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "classifiers": [record(p, f"classifiers/{i}") for i, p in enumerate(model.classifiers)],
         "familiarity": members or None,
     }
+    if model.training_digests is not None:
+        manifest["training_digests"], arrays[_DIGESTS] = _DIGESTS, model.training_digests
     arrays |= {members[name]: array for name, array in familiarity.items()}
     with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest, indent=1))
@@ -148,7 +156,7 @@ class _Reader:
             )
         if manifest["format"] == 1:
             manifest["offsets"] = [0] * len(manifest["classes"])
-        members = manifest.get("familiarity")
+        members, digests = manifest.get("familiarity"), manifest.get("training_digests")
         model = Model(
             tuple(self._plugin(Descriptor, record) for record in manifest["descriptors"]),
             tuple(self._plugin(Scaler, record) for record in manifest["scalers"]),
@@ -160,6 +168,7 @@ class _Reader:
             float(manifest["cv_accuracy"]),
             int(manifest["n_train"]),
             Familiarity(**self._arrays(members)) if members else None,
+            self._array(digests) if digests else None,
             is_from_file=True,
         )
         self._finder.check_all_used()

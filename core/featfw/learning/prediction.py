@@ -56,11 +56,16 @@ def stream_answers(
 
 
 def stream_predictions(
-    model: Model | NamedClasses, paths: Sequence[str], runtime: Runtime, *, all_classes: bool
+    model: Model | NamedClasses,
+    sources: Sequence[ImageLike],
+    paths: Sequence[str],
+    runtime: Runtime,
+    *,
+    all_classes: bool,
 ) -> Generator[list[Prediction]]:
-    """Yield a prediction for each path, in order, a batch at a time."""
+    """Yield a prediction for each source, under its path, in order, a batch at a time."""
     start = 0
-    with closing(stream_answers(model, paths, runtime)) as batches:
+    with closing(stream_answers(model, sources, runtime)) as batches:
         for batch in batches:
             names, rows = paths[start : start + len(batch)], batch.values[0][:, :-1]
             labels = [model.classes[label] for label in rows.argmax(axis=1).tolist()]

@@ -6,11 +6,13 @@ import io
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, BinaryIO
 
+from featfw.support.atomic import AnyPath, expand_home
+from featfw.support.streams import is_stream
 from featfw.support.text import valid_unicode
 
 if TYPE_CHECKING:
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
     from featfw.search.duplicates import Duplicates
     from featfw.search.similar.searcher import Searches
 
-_FORMULA = re.compile(r"[\t\r\n]|\s*(?:[=@]|[+-](?!\d+\Z))")
+_FORMULA = re.compile(r"[\t\r\n]|\s*(?:[=@]|[+-](?!\d+([.,]\d+)?([eE][+-]?\d+)?\Z))")
 
 
 def text_cell(text: object) -> str:
@@ -28,9 +30,22 @@ def text_cell(text: object) -> str:
     return f"'{cell}" if _FORMULA.match(cell) else cell
 
 
-def path_cell(path: str) -> str:
-    """Put `./` before such a path, so that it still names the file."""
-    return valid_unicode(f".{os.sep}{path}" if _FORMULA.match(path) else path)
+def path_cells(table: AnyPath | None) -> Callable[[str], str]:
+    """Return what spells paths for a table, which is None for standard output.
+
+    A table's paths start from its own folder. So outside the current one they are made absolute.
+    A path that a spreadsheet would run as a formula gets `./`, so that it still names the file.
+    """
+    file = None if table is None else expand_home(table)
+    is_elsewhere = file and not is_stream(file) and not file.parent.samefile(os.curdir)
+    start = os.getcwd() if is_elsewhere else ""  # noqa: PTH109 (no Path object per image)
+
+    def cell(path: str) -> str:
+        if start and os.path.lexists(path):  # An image that is no file keeps its name.
+            path = os.path.join(start, path)  # noqa: PTH118
+        return valid_unicode(f".{os.sep}{path}" if _FORMULA.match(path) else path)
+
+    return cell
 
 
 def write_csv(file: BinaryIO, rows: Iterable[Sequence[object]], names: Iterable[object]) -> None:
@@ -39,7 +54,7 @@ def write_csv(file: BinaryIO, rows: Iterable[Sequence[object]], names: Iterable[
     Excel reads UTF-8 only after a byte-order mark, which some other readers take for text. So only
     a file that needs the mark gets it, and never a pipe or a file that is being added to.
     """
-    if _is_empty_file(file) and not valid_unicode("".join(map(str, names))).isascii():
+    if _is_empty_file(file) and not all(valid_unicode(name).isascii() for name in names):
         file.write(codecs.BOM_UTF8)
     text = io.TextIOWrapper(file, "utf-8", newline="", write_through=True)
     try:
@@ -54,31 +69,35 @@ def write_comparison(file: BinaryIO, comparison: Comparison) -> None:
     write_csv(file, rows, (cell for row in rows for cell in row))
 
 
-def write_tested_photos(file: BinaryIO, result: Result) -> None:
+def write_tested_photos(file: BinaryIO, result: Result, table: AnyPath) -> None:
     """Write a row for each tested photo, the least believable label first.
 
-    It is a label table too, so the groups are there under their own heading.
+    It is a label table too, so the other columns of the table that was read come along.
     """
     setting, scores = result.setting, result.test.per_photo
-    paths, declared = setting.test_paths, setting.tested.declared
+    paths, others = list(map(path_cells(table), setting.test_paths)), setting.tested.other_cells
     classes = list(map(text_cell, setting.classes))
-    groups = [] if declared is None else [setting.source.group_column, *declared]
+    tables = dict.fromkeys(cells.headings for cells in others if cells)
+    carried = list(dict.fromkeys(heading for headings in tables for heading in headings))
 
     def rows() -> Iterator[Sequence[object]]:
         columns = _probability_columns(setting.classes)
-        yield "path", "label", "predicted", "probability", *map(text_cell, groups[:1]), *columns
+        yield "path", "label", "predicted", "probability", *map(text_cell, carried), *columns
         for row in scores.least_believable.tolist():
             shares = [f"{share:.6f}" for share in scores.probabilities[row].tolist()]
             label, predicted = scores.labels[row], scores.predicted[row]
-            group = map(text_cell, groups[row + 1 : row + 2])
+            given = others[row].by_heading if others[row] else {}
+            cells = (text_cell(given.get(heading, "")) for heading in carried)
             answer = classes[predicted], shares[predicted]
-            yield path_cell(paths[row]), classes[label], *answer, *group, *shares
+            yield paths[row], classes[label], *answer, *cells, *shares
 
-    write_csv(file, rows(), [*paths, *setting.classes, *groups])
+    texts = [*paths, *setting.classes, *carried, *(cells.joined for cells in others if cells)]
+    write_csv(file, rows(), texts)
 
 
-def write_duplicates(file: BinaryIO, found: Duplicates) -> None:
+def write_duplicates(file: BinaryIO, found: Duplicates, table: AnyPath | None = None) -> None:
     """Write a row for each photo that has a copy."""
+    path_cell = path_cells(table)
     rows = [
         (number, path_cell(c.path), c.relation, c.width, c.height, c.file_size)
         for number, group in enumerate(found.groups, 1)
@@ -88,8 +107,9 @@ def write_duplicates(file: BinaryIO, found: Duplicates) -> None:
     write_csv(file, [header, *rows], (row[1] for row in rows))
 
 
-def write_searches(file: BinaryIO, found: Searches) -> None:
+def write_searches(file: BinaryIO, found: Searches, table: AnyPath | None = None) -> None:
     """Write a row for each match of each query."""
+    path_cell = cache(path_cells(table))
 
     def rows() -> Iterator[Sequence[object]]:
         yield "query", "rank", "path", "distance"
@@ -99,7 +119,7 @@ def write_searches(file: BinaryIO, found: Searches) -> None:
                 yield cell, rank, path_cell(path), f"{distance:.7g}"
 
     matched = (match.path for search in found.searches for match in search.matches)
-    write_csv(file, rows(), {*(search.query for search in found.searches), *matched})
+    write_csv(file, rows(), map(path_cell, {*(s.query for s in found.searches), *matched}))
 
 
 def _is_empty_file(file: BinaryIO) -> bool:
@@ -116,9 +136,11 @@ def write_predictions(
     classes: Sequence[object],
     *,
     all_classes: bool,
+    table: AnyPath | None = None,
 ) -> None:
     """Write a row for each prediction, as it comes. `paths` are those that will come."""
     columns, label_cell = _probability_columns(classes) * all_classes, cache(text_cell)
+    path_cell = path_cells(table)
 
     def rows() -> Iterator[Sequence[object]]:
         yield "path", "label", "probability", "error", "familiarity", *columns
@@ -130,7 +152,7 @@ def write_predictions(
             shares = () if probabilities is None else map("{:.6f}".format, probabilities.tolist())
             yield path_cell(path), label_cell(label), f"{probability:.6f}", "", known, *shares
 
-    write_csv(file, rows(), [*paths, *classes])
+    write_csv(file, rows(), [*map(path_cell, paths), *classes])
 
 
 def _probability_columns(classes: Sequence[object]) -> list[str]:

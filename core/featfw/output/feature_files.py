@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featfw.output.csv_tables import path_cell, text_cell, write_csv
+from featfw.output.csv_tables import path_cells, text_cell, write_csv
 from featfw.support.arrays import Array
 from featfw.support.atomic import atomic_write, atomic_writes
 from featfw.support.errors import UsageError
@@ -91,10 +91,10 @@ def _npz(path: Path, header: Header, rows: Iterable[FeatureRow]) -> None:
 
 def _csv(path: Path, header: Header, rows: Iterable[FeatureRow]) -> None:
     numbers = f",{_NUMBER}" * len(header.names) + "\r\n"
-    leading = 2 if header.classes else 1
+    leading, path_cell = 2 if header.classes else 1, path_cells(path)
     with atomic_write(path) as file:
         headings = [*("path", "label")[:leading], *map(text_cell, header.names)]
-        write_csv(file, [headings], [*header.names, *header.classes, *header.paths])
+        write_csv(file, [headings], [*header.names, *header.classes, *map(path_cell, header.paths)])
         for row in rows:
             # Only the text needs quoting, and one format call is far faster for the numbers.
             text = io.BytesIO()

@@ -12,8 +12,11 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from featfw.images.decode import ImageLike
 from featfw.learning.prediction import Prediction
 from featfw.output.folder_names import UNSURE, folder_names
+from featfw.samples.folders.clutter import SORTED_MARK
+from featfw.samples.folders.walk import walk_images
 from featfw.support import leftovers
 from featfw.support.atomic import AnyPath, expand_home
 from featfw.support.errors import UsageError
@@ -26,7 +29,9 @@ _MOST_STEM_BYTES = 200
 class Sorter:
     """Fills one folder.
 
-    A link is a hard link, so a sorted photo stays when its original is moved or deleted.
+    A link is a hard link, so a sorted photo stays when its original is moved or deleted. The
+    folder is marked, so that other commands do not find each photo twice. If it held photos before,
+    only the labels' new folders are.
 
     Attributes:
         tally: How many photos were linked, were copied, or were there already.
@@ -39,11 +44,12 @@ class Sorter:
         self._claimed: set[Path] = set()
         self._check()
 
-    def unsorted(self, inputs: Sequence[tuple[Path | None, list[str]]]) -> list[str]:
-        """Return the photos of the inputs, without those that an earlier run put inside them."""
+    def unsorted(self, inputs: Sequence[tuple[Path | None, Sequence[ImageLike]]]) -> list[str]:
+        """Return the photos of the inputs, without those that lie in its folders already."""
         photos = []
         for given, found in inputs:
-            photos += found if given is None else self._outside_own_folders(given, found)
+            paths = list(map(str, found))
+            photos += paths if given is None else self._outside_own_folders(given, paths)
         return photos
 
     def place_all(self, predictions: Sequence[Prediction]) -> None:
@@ -52,13 +58,20 @@ class Sorter:
             is_unsure = prediction.doubt(self._min_probability)
             folder = self.root / (UNSURE if is_unsure else self._names[prediction.label])
             try:
-                folder.mkdir(exist_ok=True)
+                self._make(folder)
                 self.tally[self._place(Path(prediction.path), folder)] += 1
             except OSError as error:
                 raise UsageError(
                     f"Cannot put {prediction.path} in {folder}: {error.strerror}. "
                     "Once that is mended, the same command adds what is missing."
                 ) from error
+
+    def _make(self, folder: Path) -> None:
+        """Make a label's folder. Only one that will hold nothing but sorted photos is marked."""
+        with suppress(FileExistsError):
+            folder.mkdir()
+            if not (self.root / SORTED_MARK).exists():
+                (folder / SORTED_MARK).touch()
 
     def _outside_own_folders(self, given: Path, found: list[str]) -> list[str]:
         """Leave out what is in the sorted folders, if they lie within the given folder."""
@@ -84,6 +97,8 @@ class Sorter:
             self.root.mkdir(parents=True, exist_ok=True)
             with leftovers.temporary(_draft_in(self.root)) as trial:
                 trial.touch(exist_ok=False)
+            if not any(walk_images(self.root)):
+                (self.root / SORTED_MARK).touch()
         except OSError as error:
             raise UsageError(
                 f"Cannot sort into {self.root}: {error.strerror}. Give a writable folder."

@@ -56,7 +56,8 @@ def sizes(setting: Setting) -> str:
         times = f", {repeats} times" * (repeats > 1)
         return f"{classes}, {counted(tested, 'image')}{groups}, tested in {folds} folds{times}"
     if setting.unknown_classes is not None:
-        return f"{classes}, {counted(tested, 'test image')}{groups}"
+        kind = "training" if setting.is_training_accuracy else "test"
+        return f"{classes}, {counted(tested, f'{kind} image')}{groups}"
     return f"{classes}, {setting.n_train:,} training and {counted(tested, 'test image')}{groups}"
 
 
@@ -68,20 +69,33 @@ def unknown_classes(setting: Setting) -> str:
     return f"{counted(sum(counts.values()), 'image')} of classes that the model lacks: {names}"
 
 
+def learned_images(setting: Setting) -> str:
+    """Say which of a saved model's test images it learned from, or nothing if there are none."""
+    if setting.is_training_accuracy:
+        return "The model learned from all these images, so the figures are training accuracy."
+    if setting.training_images:
+        count = counted(setting.training_images, "image")
+        return f"{count} that the model learned from, or copies of those, are not in the figures."
+    return ""
+
+
 def how_ranked(setting: Setting) -> str:
     """Explain a ranking."""
     basis = "cross-validated balanced accuracy on the training images."
     if setting.protocol.folds:
-        basis = "balanced accuracy over all folds, which flatters the winner of many rows a little."
+        basis = (
+            "balanced accuracy over all folds, which flatters the top rows. The first row's test "
+            "does not: each fold is answered by the pipeline that won on the other folds' images."
+        )
     return f"Ranked by CV: {basis} ≈ marks rows that a paired test cannot tell from the first."
 
 
 def checked_for(setting: Setting) -> str:
     """Say how far the test images are known to be apart from the training images."""
+    if setting.training_images is not None:
+        return "The model recognises the files that it learned from, but not edits of them alone."
     if setting.unknown_classes is not None:
-        return (
-            "A model keeps no photos, so these were not checked against those that it learned from."
-        )
+        return "This model does not record its training files, so they may be among these."
     if setting.source.copies_sought == "bytes":
         return (
             "Only identical files were kept apart. Resized copies and bursts were not looked for."
@@ -140,10 +154,12 @@ def damage(degradation: Degradation) -> str:
     return ", ".join(f"{name} {value:g}" for name, value in vars(degradation).items() if value)
 
 
-def figures(scores: Scores) -> dict[str, str]:
+def figures(scores: Scores, setting: Setting) -> dict[str, str]:
     """Return the headline figures by name."""
     return {
-        "Accuracy": percent(scores.accuracy),
+        "Training accuracy" if setting.is_training_accuracy else "Accuracy": percent(
+            scores.accuracy
+        ),
         "95% interval": interval(scores),
         "Balanced accuracy": percent(scores.balanced_accuracy),
         "Spread over classes": f"±{100 * scores.spread:.1f}",

@@ -1,5 +1,6 @@
 """Where labelled photos come from: the DATA argument and the options that go with it."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -14,9 +15,13 @@ from featfw.samples.table import Samples
 from featfw.samples.tables.label_table import Columns, read_label_table
 from featfw.samples.tables.sheet import is_table
 from featfw.support.defaults import DEFAULT_COPIES
-from featfw.support.errors import UsageError, suggest
+from featfw.support.errors import AmbiguousFolderError, UsageError, suggest
 from featfw.support.leftovers import scratch_folder
 from featfw.support.runtime import Runtime
+
+log = logging.getLogger("featfw")
+
+_TABLES_IN_A_FOLDER = "*.[ct]sv", "*.jsonl", "train/*.[ct]sv", "train/*.jsonl"
 
 
 class ReadingOptions(TypedDict, total=False):
@@ -41,7 +46,12 @@ class ReadingOptions(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class DataSource:
-    """A folder or table to train on, or None for the demo; one to test on; and `ReadingOptions`."""
+    """A folder or table to train on, or None for the demo; one to test on; and `ReadingOptions`.
+
+    Attributes:
+        every_part: Whether no labelled part is left unused, as folds need.
+        keep_other_cells: Whether the samples carry a table's other columns along.
+    """
 
     data: str | Path | None
     test: str | Path | None = None
@@ -51,6 +61,8 @@ class DataSource:
     label_column: str | None = None
     group_column: str | None = None
     copies: str = DEFAULT_COPIES
+    every_part: bool = False
+    keep_other_cells: bool = False
 
     def __post_init__(self) -> None:
         if any(self.columns) and not (is_table(self.data) or is_table(self.test)):
@@ -100,24 +112,41 @@ class DataSource:
         The classes are the `known` ones, as they are spelled there, and then any others.
         """
         if is_table(path):
-            found = read_label_table(path, self.columns)
+            found = self._read_table(path)
             found = found.test if found.tested.any() else found
         else:
-            found = read_test_set(path, {class_key(str(name)) for name in known}, self.class_depth)
+            keys = {class_key(str(name)) for name in known}
+            with _pointing_to_tables(path):
+                found = read_test_set(path, keys, self.class_depth)
         return replace(found.with_classes(known), tested=np.ones(len(found), bool))
+
+    def _read_table(self, path: str | Path) -> Samples:
+        return read_label_table(
+            path, self.columns, every_part=self.every_part, keep_other_cells=self.keep_other_cells
+        )
+
+    def _read_folder(self, data: str | Path, test: str | Path | None, testing: bool) -> Samples:
+        with _pointing_to_tables(data):
+            return read_data_set(
+                data,
+                test,
+                class_depth=self.class_depth,
+                testing=testing,
+                every_part=self.every_part,
+            )
 
     def _read(self, data: str | Path, testing: bool) -> Samples:
         if not (is_table(data) or is_table(self.test)):
-            return read_data_set(data, self.test, class_depth=self.class_depth, testing=testing)
-        if is_table(data):
-            whole = read_label_table(data, self.columns)
-        else:
-            whole = read_data_set(data, class_depth=self.class_depth, testing=False)
+            return self._read_folder(data, self.test, testing)
+        whole = self._read_table(data) if is_table(data) else self._read_folder(data, None, False)
         classes = [whole.classes[label] for label in np.unique(whole.training.labels)]
+        if self.every_part:  # The parts will be pooled, so any of them may bring a class.
+            classes = whole.classes
         training, test = whole.training.with_classes(classes), whole.test.with_classes(classes)
         if not testing:
             return Samples.joined(training)
         if self.test is not None:
+            training = whole if self.every_part else training
             test = self.read_to_test(self.test, classes)
         for name in test.classes[len(classes) :]:
             raise UsageError(
@@ -125,3 +154,22 @@ class DataSource:
                 f"Add some, or rename or remove it. {suggest(name, classes)}"
             )
         return Samples.joined(training, test)
+
+
+@contextmanager
+def _pointing_to_tables(folder: str | Path) -> Iterator[None]:
+    """If a folder does not give its labels by its sub-folders, name a table in it that may."""
+    root = Path(folder).expanduser()
+    try:
+        yield
+    except AmbiguousFolderError:
+        raise
+    except UsageError as error:
+        tables = (path for pattern in _TABLES_IN_A_FOLDER for path in sorted(root.glob(pattern)))
+        if (table := next(tables, None)) is None:
+            raise
+        raise UsageError(
+            f"{error} If the labels are in {table}, give that table in place of the folder."
+        ) from error
+    for table in root.glob("metadata.csv"):
+        log.warning("The classes are the folders, not those in %s. To use it, give it.", table)

@@ -21,6 +21,24 @@ class LeftOut(NamedTuple):
     reason: str
 
 
+@dataclass(frozen=True, slots=True)
+class OtherCells:
+    """The cells of a table's row that featfw only carries along, as one text to save memory."""
+
+    headings: tuple[str, ...]
+    joined: str
+
+    @classmethod
+    def of(cls, headings: tuple[str, ...], cells: Sequence[str]) -> OtherCells:
+        """Return them for cells without a null character."""
+        return cls(headings, "\0".join(cells))
+
+    @property
+    def by_heading(self) -> dict[str, str]:
+        """Each cell under its heading."""
+        return dict(zip(self.headings, self.joined.split("\0"), strict=False))
+
+
 @dataclass(frozen=True)
 class Samples:
     """One row for each photo. Make it with `of`.
@@ -34,6 +52,7 @@ class Samples:
         weights: How much each photo counts within its class.
         origins: Each photo's row in the table that `of` made, and so in that table's `Features`.
         declared: The name of each photo's group, such as a site, if the user gave any.
+        other_cells: For each photo, the `OtherCells` of its row in a table, or None.
         left_out: Files that were found, but are not in the table.
     """
 
@@ -45,6 +64,7 @@ class Samples:
     weights: Array
     origins: Array
     declared: Array | None
+    other_cells: Array
     left_out: list[LeftOut]
 
     @classmethod
@@ -57,6 +77,7 @@ class Samples:
         tested: ArrayLike = False,
         weights: ArrayLike = 1.0,
         declared: Sequence[str] | None = None,
+        other_cells: Sequence[OtherCells | None] | None = None,
         left_out: Sequence[LeftOut] = (),
     ) -> Samples:
         """Return a table. One value fills its column, and a photo with no group name is alone."""
@@ -69,8 +90,9 @@ class Samples:
             firsts: dict[str | int, int] = {}
             keys = (class_key(name) or row for row, name in enumerate(declared))
             groups = np.array([firsts.setdefault(key, row) for row, key in enumerate(keys)], int)
+        cells = np.full(len(rows), other_cells, object)
         return cls(
-            sources, list(classes), labels, groups, tested, weights, rows, names, list(left_out)
+            sources, list(classes), labels, groups, tested, weights, rows, names, cells, [*left_out]
         )
 
     @classmethod
@@ -83,6 +105,7 @@ class Samples:
             np.concatenate([part.labels for part in parts]),
             tested=np.concatenate([part.tested for part in parts]),
             declared=np.concatenate(declared).tolist() if declared else None,
+            other_cells=[cells for part in parts for cells in part.other_cells],
             left_out=list(dict.fromkeys(file for part in parts for file in part.left_out)),
         )
 
@@ -115,6 +138,7 @@ class Samples:
             weights=self.weights[rows],
             origins=self.origins[rows],
             declared=None if self.declared is None else self.declared[rows],
+            other_cells=self.other_cells[rows],
         )
 
     def with_classes(self, known: Sequence[object]) -> Samples:

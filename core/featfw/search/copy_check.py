@@ -13,7 +13,7 @@ from featfw.samples.table import Samples, first_rows
 from featfw.search.sketches import SKETCH_SIDE, Sketcher, identical_files, joined, near_copies
 from featfw.support.arrays import Array
 from featfw.support.errors import UsageError
-from featfw.support.text import counted
+from featfw.support.text import counted, listed
 
 log = logging.getLogger("featfw")
 
@@ -59,13 +59,30 @@ class CopyCheck:
     def grouped(self, samples: Samples, least: int = 0) -> Samples:
         """Put copies in one group. With `least`, each class must be left with so many groups."""
         found = self._found
-        groups = joined(samples.groups, first_rows(found.groups[samples.origins]))
+        groups = joined(samples.groups, self.copy_groups(samples))
         result = replace(samples, groups=groups)
         if least:
             identical = first_rows(found.identical[samples.origins])
             check_classes(replace(samples, groups=joined(samples.groups, identical)), least)
             _check_groups(result, least)
         return result
+
+    def copy_groups(self, samples: Samples) -> Array:
+        """Return for each sample the first row of its copies, whatever groups were declared."""
+        return first_rows(self._search.groups[samples.origins])
+
+    @cached_property
+    def joined_groups(self) -> list[list[str]]:
+        """The names of the declared groups that copies join into one."""
+        samples = self._features.samples
+        if samples.declared is None:
+            return []
+        groups = joined(samples.groups, self.copy_groups(samples))
+        names: dict[int, list[str]] = {}
+        for first in np.unique(samples.groups).tolist():
+            if name := samples.declared[first]:
+                names.setdefault(groups[first], []).append(name)
+        return [together for together in names.values() if len(together) > 1]
 
     def without_copies_of_training(self, samples: Samples) -> tuple[Samples, list[Twins]]:
         """Leave out the test photos that share a group with training photos, and list them."""
@@ -119,6 +136,8 @@ class CopyCheck:
             groups = int(np.sum(sizes > 1))
             count = counted(groups, "group")
             log.info("Found %s of copies, with %s images in all.", count, f"{copies + groups:,}")
+        for sites in self.joined_groups[:_MOST_NAMED]:
+            log.warning("Copies join the groups %s, which count as one.", listed(sites, most=12))
         _warn_of_lumps(replace(samples, groups=found.groups))
         for row in np.flatnonzero(samples.labels != samples.labels[found.groups])[:_MOST_NAMED]:
             pair = found.groups[row], row

@@ -69,4 +69,6 @@ def suggest(word: str, valid: Iterable[str]) -> str:
 def one_line(error: BaseException) -> str:
     """Return any error as one line, with its type unless it is one of featfw's own."""
     message = " ".join(str(error).split())
+    if isinstance(error, MemoryError) and not message:
+        return "Out of memory. Close other programs, or give fewer or smaller inputs."
     return message if isinstance(error, FeatfwError) else f"{type(error).__name__}: {message}"

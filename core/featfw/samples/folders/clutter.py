@@ -1,9 +1,15 @@
 """What systems and photo programs keep among the user's photos: previews, snapshots and trash."""
 
+import logging
 import os
 import re
 from operator import attrgetter
 from pathlib import Path
+
+log = logging.getLogger("featfw")
+
+SORTED_MARK = ".featfw-sorted"
+"""The file that marks a folder whose photos featfw linked or copied from elsewhere."""
 
 _CLUTTER = re.compile(
     # Operating systems and tools.
@@ -45,3 +51,12 @@ def is_library(folder: str | Path) -> bool:
     parent, name = os.path.split(os.path.abspath(folder))  # noqa: PTH100 (pathlib keeps "..")
     # A Lightroom library has one such store for each account.
     return bool(_LIBRARY.fullmatch(name)) or parent.lower().endswith(".lrlibrary")
+
+
+def is_sorted_into(folder: str, *, say_so: bool) -> bool:
+    """Return whether a folder is passed over because featfw sorted into it."""
+    is_marked = os.path.exists(Path(folder, SORTED_MARK))  # noqa: PTH110 (it never raises)
+    if is_marked and say_so:
+        remedy = f"To use it, name it, or delete its {SORTED_MARK}."
+        log.info("Passing over %s, which featfw sorted into. %s", folder, remedy)
+    return is_marked

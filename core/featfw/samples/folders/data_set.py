@@ -25,10 +25,12 @@ def read_data_set(
     *,
     class_depth: int | None = None,
     testing: bool = True,
+    every_part: bool = False,
 ) -> Samples:
     """List DATA: a folder per class, or `train/` and `test/` that hold those.
 
     `test` names another folder to test on. Without `testing`, only the training part is read.
+    With `every_part`, all the labelled parts beside it are tested on, whatever else is said.
     """
     given = None if test is None else Folder(Path(test).expanduser())
     without = os.path.realpath(given.path) if given else None
@@ -37,8 +39,11 @@ def read_data_set(
     if given:
         tests = [_given_test_part(given, class_keys(train), class_depth)]
     else:
-        tests = _test_parts(layout) if testing else []
+        tests = _test_parts(layout) if testing and not every_part else []
     _stop_if_in_doubt(Path(data), layout, tests, may_name_test=testing and not given)
+    if every_part:
+        held_out = [p for p in layout.parts[1:] if p.role in ("test", "val") and p.classes]
+        tests = held_out + (tests if given else [])
     if train.role is None:
         raise UsageError(f"{train.folder.path} has a part to test on, but no train/. {_LAYOUT}")
 
@@ -140,7 +145,9 @@ def _say_what_was_understood(
         return
     clauses = [f"Training on {listed(classes, most=4)} in {_place(train)}"]
     if testing:
-        clauses.append(f"testing on {_place(tests[0]) if tests else 'a share of those photos'}")
+        clauses.append(
+            f"testing on {listed(list(map(_place, tests))) or 'a share of those photos'}"
+        )
     unused = [
         _place(part) + ("" if part.classes or not part.role else " (it has no labelled photos)")
         for part in others

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 
-from featfw.samples.folders.clutter import visible_entries
+from featfw.samples.folders.clutter import is_sorted_into, visible_entries
 from featfw.samples.folders.names import class_key, is_batch
 from featfw.samples.folders.walk import is_folder, is_image, leads_back, walk_images
 from featfw.support.errors import UsageError
@@ -50,7 +50,7 @@ class Folder:
         return [
             Folder(Path(path), self, self.without)
             for path in paths
-            if os.path.realpath(path) != self.without
+            if os.path.realpath(path) != self.without and not is_sorted_into(path, say_so=True)
         ]
 
     @cached_property

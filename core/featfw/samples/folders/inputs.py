@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from featfw.images.decode import name_of
 from featfw.samples.folders.folder import Folder
 from featfw.samples.folders.layout import read_layout
 from featfw.samples.folders.names import class_key, first_spellings, part_name, plain_role, tidy
-from featfw.samples.folders.walk import Inputs, expand_inputs, listed_inputs
+from featfw.samples.folders.walk import AnyInputs, Inputs, expand_sources, listed_inputs
 from featfw.samples.table import NO_LABEL, Samples
 from featfw.support.errors import UsageError
 from featfw.support.text import listed
@@ -17,13 +18,13 @@ from featfw.support.text import listed
 log = logging.getLogger("featfw")
 
 
-def read_inputs(inputs: Inputs, class_depth: int | None = None) -> Samples:
-    """Return the images of `expand_inputs`, labelled where they lie in a class folder.
+def read_inputs(inputs: AnyInputs, class_depth: int | None = None) -> Samples:
+    """Return the images of `expand_sources`, labelled where they lie in a class folder.
 
     Photos that lie directly in one of several input folders take that folder's name. Those in
     the other parts of a split than the training part are marked as `tested`.
     """
-    expanded = expand_inputs(inputs)
+    expanded = expand_sources(inputs)
     several = sum(folder is not None for folder, _ in expanded) > 1
     spellings: dict[str, str] = {}
     labelled, held_out = [], set()
@@ -42,14 +43,15 @@ def read_inputs(inputs: Inputs, class_depth: int | None = None) -> Samples:
         if several and len(layout.parts) == 1:
             names[folder] = folder.resolve().name
         for image in images:
-            name = next((names[above] for above in Path(image).parents if above in names), "")
+            name = next((names[above] for above in Path(str(image)).parents if above in names), "")
             labelled.append((image, spellings.setdefault(class_key(name), tidy(name))))
     classes = sorted({name for _, name in labelled} - {""})
     labels = {name: label for label, name in enumerate(classes)} | {"": NO_LABEL}
-    paths = [path for path, _ in labelled]
+    sources = [source for source, _ in labelled]
     held_out |= {f for f, _ in expanded if f and plain_role(f.name) not in (None, "train")}
-    tested = [bool(held_out) and not held_out.isdisjoint(Path(path).parents) for path in paths]
-    return Samples.of(paths, classes, [labels[name] for _, name in labelled], tested=tested)
+    paths = (Path(name_of(source)) for source in sources) if held_out else ()
+    tested = [not held_out.isdisjoint(path.parents) for path in paths] or False
+    return Samples.of(sources, classes, [labels[name] for _, name in labelled], tested=tested)
 
 
 def split_classes(inputs: Inputs, labels: Iterable[str]) -> list[str]:

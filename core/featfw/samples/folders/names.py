@@ -31,6 +31,7 @@ _BATCH = (
     "nov(ember)?|dec(ember)?"
 )
 _NO_LABEL = "unknown|none|dummy|nolabel|no|label|labels|class|classes|mixed"
+_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0")
 _DATE = re.compile(r"(\d\d?[-._ ]){0,2}(19|20)\d\d(\d\d){0,2}(?!\d)")
 
 
@@ -48,7 +49,13 @@ def tidy(name: str) -> str:
 
 def class_key(name: str) -> str:
     """Return the form in which `Indoor`, `indoor ` and both Unicode spellings of `café` agree."""
-    return tidy(name).casefold()
+    return whole_number(tidy(name).casefold())
+
+
+def whole_number(text: str) -> str:
+    """Return `7` for `7.0`, as pandas writes it in a column with gaps; other text as it is."""
+    found = _WHOLE_NUMBER.fullmatch(text)
+    return found[1] if found else text
 
 
 def first_spellings(names: Sequence[str]) -> dict[str, str]:

@@ -3,20 +3,23 @@
 import logging
 import os
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from featfw.images.decode import has_image_header
+from featfw.images.decode import ACCEPTED, ImageLike, has_image_header, is_image_like, name_of
 from featfw.images.formats import IMAGE_SUFFIXES, OTHER_MEDIA
-from featfw.samples.folders.clutter import visible_entries
-from featfw.support.atomic import AnyPath, expand_home
+from featfw.samples.folders.clutter import is_sorted_into, visible_entries
+from featfw.support.atomic import expand_home
 from featfw.support.errors import UsageError
 from featfw.support.text import counted, listed
 
 log = logging.getLogger("featfw")
 
+# Files and folders; and those or images in any other form.
 type Inputs = str | Path | Iterable[str | Path]
+type AnyInputs = ImageLike | Iterable[ImageLike]
 
 MAX_DEPTH = 100
 
@@ -81,6 +84,8 @@ def walk_images(folder: str | Path, other_media: Counter[str] | None = None) -> 
             elif not ((inner := is_folder(entry)) or is_image(entry)):
                 if other_media is not None and (kind := OTHER_MEDIA.get(_suffix(entry))):
                     other_media[kind] += 1
+            elif inner and is_sorted_into(entry.path, say_so=other_media is not None):
+                continue
             elif not entry.is_symlink():
                 waiting.appendleft((entry.path, real + os.sep + entry.name, inner, depth + 1))
             elif not (inner and leads_back(entry.path)):
@@ -99,31 +104,61 @@ def report_other_media(counts: Counter[str]) -> None:
         log.info("Passing over %s; featfw reads only photos.", listed(kinds))
 
 
-def listed_inputs(inputs: AnyPath | Iterable[AnyPath]) -> list[Path]:
-    """Return one path, or several, as a list."""
-    return list(map(expand_home, [inputs] if isinstance(inputs, str | os.PathLike) else inputs))
+def listed_sources(inputs: AnyInputs) -> list[ImageLike]:
+    """Return one image or folder, or several, as a list in which each path is a `Path`."""
+    # An open file and an array can be iterated too.
+    is_one = is_image_like(inputs) and getattr(inputs, "ndim", 2) in (2, 3)
+    sources: list[Any] = [inputs] if is_one or not isinstance(inputs, Iterable) else list(inputs)
+    for source in sources:
+        if not is_image_like(source):
+            raise TypeError(f"{ACCEPTED}; not {type(source).__name__}.")
+    return [expand_home(s) if isinstance(s, str | os.PathLike) else s for s in sources]
 
 
-def expand_inputs(inputs: Inputs) -> list[tuple[Path | None, list[str]]]:
+def listed_inputs(inputs: AnyInputs) -> list[Path]:
+    """Return one path, or several, as a list, for a job that only files will do for."""
+    if len(paths := paths_among(sources := listed_sources(inputs))) < len(sources):
+        raise UsageError("This takes files and folders. Save the images, and give their paths.")
+    return paths
+
+
+def paths_among(sources: Iterable[ImageLike]) -> list[Path]:
+    """Return the paths among some `listed_sources`."""
+    return [source for source in sources if isinstance(source, Path)]
+
+
+def expand_sources(inputs: AnyInputs) -> list[tuple[Path | None, Sequence[ImageLike]]]:
     """Return each input folder with the images below it, and None with each other input."""
-    expanded: list[tuple[Path | None, list[str]]] = []
+    expanded: list[tuple[Path | None, Sequence[ImageLike]]] = []
     other_media: Counter[str] = Counter()
-    for path in listed_inputs(inputs):
-        if not os.path.isdir(path):  # noqa: PTH112 (it never raises)
-            expanded.append((None, [str(path)]))
-            continue
-        expanded.append((path, find_images(path, other_media)))
-        if not expanded[-1][1]:
-            log.warning("There are no images in %s.", path)
+    for source in listed_sources(inputs):
+        if not isinstance(source, Path):
+            expanded.append((None, [source]))
+        elif not os.path.isdir(source):  # noqa: PTH112 (it never raises)
+            expanded.append((None, [str(source)]))
+        else:
+            expanded.append((source, find_images(source, other_media)))
+            if not expanded[-1][1]:
+                log.warning("There are no images in %s.", source)
     report_other_media(other_media)
     if not any(images for _, images in expanded):
         raise UsageError("Found no images. Give image files, or folders that hold some.")
     return expanded
 
 
+def list_sources(inputs: AnyInputs) -> list[ImageLike]:
+    """Return the images of `expand_sources` in one list."""
+    return [image for _, found in expand_sources(inputs) for image in found]
+
+
 def list_images(inputs: Inputs) -> list[str]:
-    """Return the images of `expand_inputs` in one list."""
-    return [path for _, found in expand_inputs(inputs) for path in found]
+    """Return the path of each file, and of each image below each folder."""
+    return list(map(str, list_sources(listed_inputs(inputs))))
+
+
+def source_names(sources: Iterable[ImageLike]) -> list[str]:
+    """Return each image's path, or else its position in words."""
+    return [name_of(source) or f"image {number}" for number, source in enumerate(sources)]
 
 
 def file_identity(path: str) -> object:

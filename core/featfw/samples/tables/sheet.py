@@ -1,23 +1,37 @@
 """The rows and columns of a CSV or TSV file, however a spreadsheet saved it."""
 
 import csv
-import io
+import logging
 import re
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice, product
 from pathlib import Path
 from typing import NamedTuple
 
 from featfw.samples.folders.names import class_key
 from featfw.support.errors import UsageError
-from featfw.support.text import listed
 
-TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".tab"})
-WORKBOOK_SUFFIXES = frozenset({".xlsx", ".xlsm", ".xls", ".ods", ".numbers"})
+log = logging.getLogger("featfw")
+
+TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".tab", ".txt"})
 MAX_TABLE_MB = 500
 
+_WORKBOOK_SUFFIXES = frozenset({".xlsx", ".xlsm", ".xls", ".ods", ".numbers"})
+_WORKBOOK_STARTS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
+_OTHER_LAYOUTS = {
+    ".json": "JSON",
+    ".jsonl": "JSON Lines",
+    ".ndjson": "JSON Lines",
+    ".parquet": "Parquet",
+}
 _DELIMITERS = ",;\t"
 _TITLE_LINES = 50
-_WORKBOOK_STARTS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
+_FIRST_ROWS = 200
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
 class Heading(NamedTuple):
@@ -35,101 +49,136 @@ class Heading(NamedTuple):
         return bool(re.fullmatch(self.usual, _bare(text)))
 
 
-class Sheet(NamedTuple):
-    """The headings, and the rows that are not empty, each under its number in a spreadsheet."""
+@dataclass(frozen=True)
+class Sheet:
+    """A table's text, which is split into cells only as it is read."""
 
     path: Path
-    headings: list[str]
-    rows: dict[int, list[str]]
+    text: str
+    title_lines: int
+    delimiter: str
+    has_quoting: bool = True
 
-    def cells(self, column: int | None) -> list[str]:
-        """Return a column's cells; for None, empty ones."""
-        return ["" if column is None else row[column] for row in self.rows.values()]
+    @cached_property
+    def headings(self) -> list[str]:
+        """The cells of the header."""
+        return [cell.strip() for cell in next(self._records())[1]]
+
+    @cached_property
+    def first_cells(self) -> list[list[str]]:
+        """For each column, its cells in the first rows, which show what kind of thing it holds."""
+        rows = [cells for _, cells in islice(self.rows(), _FIRST_ROWS)]
+        return [[row[column].strip() for row in rows] for column in range(len(self.headings))]
 
     def matching(self, heading: Heading) -> list[int]:
         """Return the columns with such a heading."""
         return [column for column, text in enumerate(self.headings) if heading.matches(text)]
 
-    def column(self, heading: Heading, serves: Callable[[int], bool] = lambda _: True) -> int:
-        """Return the one column with such a heading. Among several, one that `serves` will do."""
-        found = self.matching(heading)
-        if len(found) > 1:
-            found = [column for column in found if serves(column)] or found
-        if len(found) == 1:
-            return found[0]
-        if found:
-            problem = (
-                f"{listed([self.headings[c] for c in found])} could each hold the {heading.holds}"
-            )
-        elif heading.given is not None:
-            problem = f"there is no column '{heading.given}'"
-        else:
-            problem = f"no heading says which column holds the {heading.holds}"
-        columns = listed([text for text in self.headings if text], most=30)
-        raise UsageError(
-            f"In {self.path}, {problem}. Its columns are {columns}. Name one with {heading.option}."
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """Yield each row that is not empty: its number in a spreadsheet, and its cells."""
+        width = len(self.headings)
+        for number, cells in islice(self._records(), 1, None):
+            if any(map(str.strip, cells[width:])):
+                raise UsageError(
+                    f"Row {number} of {self.path} has more cells than the header. "
+                    f"Put double quotes around any text that holds {self.delimiter!r}."
+                )
+            cells = cells[:width] + [""] * (width - len(cells))
+            if "\n" in "".join(cells) and any(map(self._holds_rows, cells)):
+                raise self._bad_quotes(number, "a quote in it runs on over the next rows")
+            # Joined files repeat their header.
+            is_header = all(map(str.__eq__, map(str.strip, cells), self.headings, strict=True))
+            if any(map(str.strip, cells)) and not is_header:
+                yield number, cells
+
+    def _records(self) -> Iterator[tuple[int, list[str]]]:
+        lines, number = islice(_lines(self.text), self.title_lines, None), self.title_lines + 1
+        try:
+            # Without `strict`, a quote that is never closed would swallow the rows after it.
+            for cells in csv.reader(
+                lines,
+                delimiter=self.delimiter,
+                quoting=csv.QUOTE_MINIMAL if self.has_quoting else csv.QUOTE_NONE,
+                skipinitialspace=True,
+                strict=True,
+            ):
+                yield number, cells
+                number += 1
+        except csv.Error as error:
+            raise self._bad_quotes(number, str(error)) from error
+
+    def _holds_rows(self, cell: str) -> bool:
+        """Tell the rows between two lone quotes from a note, whose commas a space follows."""
+        if self.delimiter == "\t":
+            return "\n" in cell and "\t" in cell
+        delimiters = re.findall(f"{self.delimiter}(?!\n? )", cell)
+        return "\n" in cell and len(delimiters) >= len(self.headings) - 1
+
+    def _bad_quotes(self, number: int, problem: str) -> UsageError:
+        return UsageError(
+            f"Row {number} of {self.path} is not valid CSV: {problem}. Check its quotes: "
+            "a cell that holds one goes in quotes, with its own written twice."
         )
 
 
 def is_table(path: str | Path | None) -> bool:
-    """Return whether a path is named like a table or a workbook, and is no folder."""
-    file = Path(path or "").expanduser()
-    return file.suffix.lower() in TABLE_SUFFIXES | WORKBOOK_SUFFIXES and not file.is_dir()
+    """Return whether a path is named like a table of any kind, and is no folder."""
+    file, suffixes = Path(path or "").expanduser(), TABLE_SUFFIXES | _WORKBOOK_SUFFIXES
+    return file.suffix.lower() in suffixes | _OTHER_LAYOUTS.keys() and not file.is_dir()
 
 
-def read_sheet(path: Path, expected: list[Heading]) -> Sheet:
-    """Read a table. Its header is the first line with the most of the `expected` headings."""
-    lines = io.StringIO(_text(path), newline=None).readlines()
-
-    def merit(number: int) -> tuple[int, int]:
-        cells = [cell for cell in re.split(f"[{_DELIMITERS}]", lines[number]) if _bare(cell)]
-        found = sum(any(map(heading.matches, cells)) for heading in expected)
-        return found, min(2, len(cells))
-
-    if not any(line.strip() for line in lines):
+@contextmanager
+def open_sheet(path: Path, expected: list[Heading]) -> Iterator[Sheet]:
+    """Open a table. Its header is the first line with the most of the `expected` headings."""
+    text = _text(path)
+    if not text.strip():
         raise UsageError(f"{path} is empty. It needs a header, and a row for each photo.")
-    first = max(range(min(len(lines), _TITLE_LINES)), key=merit)
-    delimiter = max(_DELIMITERS, key=lines[first].count)
-    (_, headings), *rows = _records(path, lines[first:], delimiter, first + 1)
-    sheet = Sheet(path, headings, {})
-    for number, cells in rows:
-        if any(cells[len(headings) :]):
-            raise UsageError(
-                f"Row {number} of {path} has more cells than the header. "
-                f"Put double quotes around any text that holds {delimiter!r}."
-            )
-        if any(cells) and cells != headings:  # Joined files repeat their header.
-            sheet.rows[number] = cells + [""] * (len(headings) - len(cells))
-    return sheet
+    lines = list(islice(_lines(text), _TITLE_LINES))
+
+    def merit(header: tuple[int, str]) -> tuple[int, int]:
+        number, delimiter = header
+        cells = [cell for cell in lines[number].split(delimiter) if _bare(cell)]
+        return sum(any(map(each.matches, cells)) for each in expected), min(2, len(cells))
+
+    sheet = Sheet(path, text, *max(product(range(len(lines)), _DELIMITERS), key=merit))
+    usual_limit = csv.field_size_limit(MAX_TABLE_MB * 10**6)
+    try:
+        if sheet.delimiter == "\t" and '"' in text:
+            try:
+                deque(sheet.rows(), maxlen=0)
+            except UsageError:  # Spreadsheets quote the cells of a TSV, and most programs do not.
+                sheet = replace(sheet, has_quoting=False)
+        yield sheet
+    finally:
+        csv.field_size_limit(usual_limit)
 
 
 def _text(path: Path) -> str:
     from ftfy import guess_bytes
 
+    if layout := _OTHER_LAYOUTS.get(path.suffix.lower()):
+        raise UsageError(f"{path} is {layout}. Save it as CSV with a header such as path,label.")
     try:
         if path.stat().st_size > MAX_TABLE_MB * 10**6:
             raise UsageError(f"{path} is over the limit of {MAX_TABLE_MB} MB. Keep fewer columns.")
         content = path.read_bytes()
+        if path.suffix.lower() in _WORKBOOK_SUFFIXES or content.startswith(_WORKBOOK_STARTS):
+            raise UsageError(f"{path} is a workbook. Save it as CSV, and give that file.")
+        text, encoding = guess_bytes(content)
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
-    if path.suffix.lower() in WORKBOOK_SUFFIXES or content.startswith(_WORKBOOK_STARTS):
-        raise UsageError(f"{path} is a workbook. Save it as CSV, and give that file.")
-    return guess_bytes(content)[0].replace("\N{BYTE ORDER MARK}", "")
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path} is cut short or damaged ({error}). Save it again.") from error
+    if not encoding.startswith("utf"):
+        remedy = "If names look wrong, save it as UTF-8."
+        log.warning("Assuming that %s is in %s. %s", path, encoding.removeprefix("sloppy-"), remedy)
+    return text
 
 
-def _records(
-    path: Path, lines: list[str], delimiter: str, number: int
-) -> Iterator[tuple[int, list[str]]]:
-    """Yield each row's number and its trimmed cells."""
-    try:
-        # A quote that is never closed would silently swallow the rows after it.
-        for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True):
-            yield number, [cell.strip() for cell in cells]
-            number += 1
-    except csv.Error as error:
-        raise UsageError(
-            f"Row {number} of {path} is not valid CSV: {error}. Check its quotes."
-        ) from error
+def _lines(text: str) -> Iterator[str]:
+    """Yield the lines one by one, without byte-order marks and null characters."""
+    for line in _LINE.finditer(text):
+        yield line[0].rstrip("\r\n").replace("\N{BYTE ORDER MARK}", "").replace("\0", "") + "\n"
 
 
 def _bare(heading: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +40,7 @@ class Index:
             listed, recipe, runtime
         )
         self.paths, self._threads = [listed[i] for i in positions.tolist()], runtime.threads
+        self._folder = Path.cwd()
         self._piece_rows = max(1, _PIECE_BYTES // sum(matrix[:1].nbytes for matrix in self._points))
 
     def nearest(
@@ -70,7 +72,10 @@ class Index:
         while True:
             last = min(wanted, len(distances)) - 1
             rows = np.flatnonzero(distances <= np.partition(distances, last)[last]).tolist()
-            near = sorted(zip(distances[rows].tolist(), (self.paths[r] for r in rows), strict=True))
+            paths = [self.paths[row] for row in rows]
+            if Path.cwd() != self._folder:  # Relative paths no longer lead to the photos.
+                paths = [str(self._folder / path) for path in paths]
+            near = sorted(zip(distances[rows].tolist(), paths, strict=True))
             seen, matches = {identity_of(query)}, []
             for distance, path in near:
                 if (identity := identity_of(path)) not in seen:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from featfw.features.texts import describe_phrases, text_descriptor
-from featfw.images.decode import ImageLike, name_of
+from featfw.images.decode import ImageLike
+from featfw.samples.folders.walk import source_names
 from featfw.samples.table import LeftOut
 from featfw.search.similar.index import Index, Match
 from featfw.search.similar.points import stored_values
@@ -76,7 +77,7 @@ class Searcher:
         self._unread_queries += unread.values()
         if not stored:
             raise UsageError("No photo to search for can be read.")
-        names = [name_of(photo) for row, photo in enumerate(photos) if row not in unread]
+        names = [name for row, name in enumerate(source_names(photos)) if row not in unread]
         queries = list(map(np.concatenate, zip(*stored, strict=True)))
         found, searches = self.index.nearest(queries, names, top), []
         with runtime.progress("Searching", len(names)) as advance:

@@ -26,7 +26,8 @@ COLORS = 8
 SIMILAR = 15.0
 """The standard's T_d: colours that are further apart in CIELUV have nothing in common."""
 
-_UNLIKE = 1.5 * SIMILAR  # Its d_max = α · T_d, at which the similarity of two colours would be 0.
+# Its d_max = α · T_d, at which the similarity of two colours would be 0, with the reference's α.
+_UNLIKE = 1.2 * SIMILAR
 _ROUNDS = 4
 _WHITE = XYZ.sum(axis=1)
 _WHITE_U, _WHITE_V = np.array([4, 9]) * _WHITE[:2] / (_WHITE @ [1, 15, 3])

@@ -20,8 +20,8 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from featfw import Array, Descriptor, Image, kernel, param
-from featfw.distances import Manhattan
 from featfw_plugins.descriptors.grid import at_least
+from featfw_plugins.descriptors.mpeg7.matching import TextureDistance
 from featfw_plugins.descriptors.mpeg7.padded_dft import IMAGINARY, PADDED, SIDE, cell_of, padded_dft
 from featfw_plugins.descriptors.mpeg7.pictures import draw_wedges
 from featfw_plugins.descriptors.mpeg7.standard import STANDARD, table
@@ -57,7 +57,7 @@ class HomogeneousTexture(Descriptor):
 
     source = STANDARD
     value_range = (0, 255)
-    search_distance = Manhattan(standardised=True)
+    search_distance = TextureDistance(_LOWS, _HIGHS)
 
     def names(self) -> list[str]:
         channels = [f"s{scale}_o{turn}" for scale, turn in np.ndindex(SCALES, DIRECTIONS)]

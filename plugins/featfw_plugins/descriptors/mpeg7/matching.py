@@ -1,6 +1,6 @@
-"""The measures that MPEG-7 recommends for comparing colour layouts and edge histograms.
+"""The measures that MPEG-7 recommends for colour layouts, edge histograms and textures.
 
-Manjunath, Ohm, Vasudevan and Yamada (2001) give them, and the plain ones of the other three.
+Manjunath, Ohm, Vasudevan and Yamada (2001) give them, and the plain ones of the other two.
 """
 
 import numpy as np
@@ -12,6 +12,8 @@ from featfw_plugins.descriptors.mpeg7.standard import table
 # These weigh the first three coefficients of Y, Cb and Cr. The others weigh 1.
 _LOW_FREQUENCY_WEIGHTS = (2, 2, 2), (2, 1, 1), (4, 2, 2)
 _WHOLE_IMAGE_WEIGHT = 5
+# These weigh a texture's mean and deviation, and then its five scales' energies and deviations.
+_TEXTURE_WEIGHTS = np.r_[0.28, 0.22, np.repeat([0.42, 1, 1, 0.08, 1, 0.32, 1, 1, 1, 1], 6)]
 
 
 class LayoutDistance(Distance):
@@ -54,3 +56,27 @@ class EdgeDistance(Manhattan):
             _WHOLE_IMAGE_WEIGHT * shares.mean(axis=(1, 2)),
         )
         return np.hstack([part.reshape(len(stored), -1) for part in parts], dtype=np.float32)
+
+
+class TextureDistance(Distance):
+    """A weighted L1 between decoded values, each divided by its mean in the library.
+
+    `lows` and `highs` are the values that the codes 0 and 255 stand for.
+    """
+
+    def __init__(self, lows: Array, highs: Array, sizes: Array | float = 1.0) -> None:
+        self._lows, self._highs, self._factors = lows, highs, _TEXTURE_WEIGHTS / sizes
+
+    def fitted(self, sample: Array) -> Distance:
+        # A library of black pictures has a mean brightness of 0.
+        sizes = np.maximum(self._decoded(sample).mean(axis=0), 1)
+        return TextureDistance(self._lows, self._highs, sizes)
+
+    def points(self, stored: Array) -> Array:
+        return np.asarray(self._decoded(stored) * self._factors, np.float32)
+
+    def between(self, queries: Array, points: Array) -> Array:
+        return Manhattan().between(queries, points)
+
+    def _decoded(self, codes: Array) -> Array:
+        return np.asarray(self._lows + codes * ((self._highs - self._lows) / 255))

@@ -11,6 +11,7 @@ from PIL import ImageOps
 
 from featfw import Array, Descriptor, Image, UsageError, param
 from featfw.distances import Cosine
+from featfw_plugins.descriptors.neural.channel_axis import ChannelAxis, channel_axis
 from featfw_plugins.descriptors.neural.files import file_digest, file_state, joint_digest
 from featfw_plugins.descriptors.neural.runtime import require_extra, shared_session
 
@@ -58,6 +59,9 @@ class OnnxFile(Descriptor):
     pool: Literal["mean", "first", "flatten"] = param(
         "mean", "What to make of tokens or a feature map."
     )
+    output_channels: ChannelAxis = param(
+        "auto", "Where tokens or a feature map have their channels."
+    )
 
     libraries = ("onnxruntime", "onnx")
     search_distance = Cosine()
@@ -71,6 +75,10 @@ class OnnxFile(Descriptor):
             raise UsageError("onnx: mean and std are one number or three, as in mean=0.5/0.5/0.5.")
         if max(*self.mean, *self.std) > 1:
             raise UsageError("onnx: mean and std are for colours from 0 to 1. Divide them by 255.")
+
+    @classmethod
+    def migrate_arguments(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        return {"output_channels": "guess"} | stored
 
     def identity(self) -> str:
         if not self.file:
@@ -133,14 +141,14 @@ class OnnxFile(Descriptor):
             result = result[0]
         if self.pool == "flatten" or result.ndim < 2:
             return result.ravel()
-        # A feature map has its channels where the image has them, and tokens have theirs last.
-        # Some networks that take channels last turn them to the front, which a square map shows.
-        if result.ndim == 3:
-            first, second, third = result.shape
-            is_square = (first == second) != (second == third) and wanted.width == wanted.height
-            if second == third if is_square else wanted.channels_first:
-                result = result.transpose(1, 2, 0)
-        places = result.reshape(-1, result.shape[-1])
+        picture = wanted.height, wanted.width
+        axis = channel_axis(self.output_channels, result.shape, picture, wanted.channels_first)
+        if axis is None:
+            raise self._unfit(
+                f"gives the shape {'×'.join(map(str, result.shape))}, which does not show where "
+                "its channels are. Add output_channels=first or output_channels=last"
+            )
+        places = np.moveaxis(result, axis, -1).reshape(-1, result.shape[axis])
         return np.asarray(places[0] if self.pool == "first" else places.mean(axis=0))
 
     def _weight_files(self, file: Path) -> list[Path]:

@@ -14,13 +14,28 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from featfw import Array, Descriptor, Image, kernel, param
+from featfw.distances import Distance, Manhattan
 from featfw_plugins.descriptors.drawing import edge_stars
-from featfw_plugins.descriptors.histogram_distances import ChiSquared
 from featfw_plugins.descriptors.shape.canny import SIDE, canny_edges
 from featfw_plugins.descriptors.shape.resizing import brightness_shift_at
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+class CellDistance(Distance):
+    """L1 once each cell is scaled by its largest value, so that faint edges count fully."""
+
+    def __init__(self, bins: int) -> None:
+        self._bins = bins
+
+    def points(self, stored: Array) -> Array:
+        cells = stored.reshape(len(stored), -1, self._bins)
+        largest = cells.max(axis=2, keepdims=True)
+        return np.asarray(cells / np.where(largest > 0, largest, 1)).reshape(stored.shape)
+
+    def between(self, queries: Array, points: Array) -> Array:
+        return Manhattan().between(queries, points)
 
 
 class Phog(Descriptor):
@@ -33,7 +48,10 @@ class Phog(Descriptor):
     source = "Bosch, Zisserman and Muñoz 2007"
     value_range = (0, 1)
     invariants = (brightness_shift_at(SIDE),)
-    search_distance = ChiSquared()
+
+    @property
+    def search_distance(self) -> Distance:
+        return CellDistance(self.orientations)
 
     def names(self) -> list[str]:
         return [

@@ -7,13 +7,15 @@
 
 Three things are as in mahotas. Logarithms are to base 2. The sum variance is about the sum average,
 where the paper misprints the sum entropy. And the difference variance is the variance of the
-probabilities of |i − j|, from 0 up to the image's highest level.
+probabilities of |i − j|, from 0 up to the image's highest level. The paper's, on request, is
+the variance of |i − j| itself.
 
 The matrix is symmetric, so a pair is counted once, by its difference and its lower level.
 Neighbours differ little, so few rows of that table are in use, and only those are summed.
 """
 
 import math
+from typing import Literal
 
 import numpy as np
 
@@ -43,6 +45,9 @@ class Haralick(Descriptor):
     distances: tuple[int, ...] = param((1,), "How far apart, in pixels.", minimum=1, maximum=1000)
     levels: int = param(256, "Reduce the image to this many grey levels.", minimum=2, maximum=256)
     mean: bool = param(False, "Give the mean over the four directions.")
+    difference_variance: Literal["mahotas", "paper"] = param(
+        "mahotas", "The variance of the probabilities of |i − j|, or the paper's of |i − j| itself."
+    )
 
     source = "Haralick, Shanmugam and Dinstein 1973"
     value_range = (-1, 4 * 255**2)
@@ -65,7 +70,8 @@ class Haralick(Descriptor):
 
     def describe(self, image: Image) -> Array:
         grey = image.grey if self.levels == 256 else image.view(_reduced, self.levels)
-        features = np.array([_features(grey, distance) for distance in self.distances])
+        as_paper = self.difference_variance == "paper"
+        features = np.array([_features(grey, distance, as_paper) for distance in self.distances])
         return (features.mean(axis=1) if self.mean else features).ravel()
 
 
@@ -74,7 +80,7 @@ def _reduced(image: Image, levels: int) -> Array:
 
 
 @kernel()
-def _features(grey: Array, distance: int) -> Array:
+def _features(grey: Array, distance: int, as_paper: bool) -> Array:
     features, table = np.empty((len(_STEPS), _FEATURE_COUNT)), np.zeros((256, 256), np.uint32)
     levels = 0
     for line in grey:
@@ -85,7 +91,7 @@ def _features(grey: Array, distance: int) -> Array:
         if down >= grey.shape[0] or abs(right) >= grey.shape[1]:
             down = right = 0
         pairs, differences = _count(grey, down, right, table.ravel())
-        _statistics(table[:differences], pairs, levels, features[direction])
+        _statistics(table[:differences], pairs, levels, as_paper, features[direction])
     return features
 
 
@@ -106,7 +112,7 @@ def _count(grey: Array, down: int, right: int, table: Array) -> tuple[int, int]:
 
 
 @kernel(fastmath=True)
-def _statistics(table: Array, pairs: int, levels: int, out: Array) -> None:
+def _statistics(table: Array, pairs: int, levels: int, as_paper: bool, out: Array) -> None:
     """Fill `out` with the features, and leave the table empty."""
     singles, differences = np.zeros(256, np.uint32), np.zeros(levels, np.uint32)
     sums = np.zeros((2, 256), np.uint32)  # The even sums, and the odd ones.
@@ -132,9 +138,10 @@ def _statistics(table: Array, pairs: int, levels: int, out: Array) -> None:
         for i in range(len(counts)):
             counts[i] = 0
 
-    contrast = homogeneity = mean = variance = difference_squares = 0.0
+    contrast = homogeneity = mean = variance = mean_difference = difference_squares = 0.0
     for i in range(levels):
         mean += i * singles[i] / (2 * pairs)
+        mean_difference += i * differences[i] / pairs
         contrast += i * i * differences[i] / pairs
         homogeneity += differences[i] / pairs / (1 + i * i)
         difference_squares += (differences[i] / pairs - 1 / levels) ** 2
@@ -154,7 +161,8 @@ def _statistics(table: Array, pairs: int, levels: int, out: Array) -> None:
     )
     out[5], out[6] = 2 * mean, max(4 * variance - contrast, 0)
     out[7], out[8] = _entropy(sums.ravel(), pairs), entropy
-    out[9], out[10] = difference_squares / levels, _entropy(differences, pairs)
+    out[9] = max(contrast - mean_difference**2, 0) if as_paper else difference_squares / levels
+    out[10] = _entropy(differences, pairs)
     out[11] = 0 if is_flat else max(-information / single_entropy, -1)
     out[12] = 0 if is_flat else np.sqrt(1 - np.exp(-2 * information))
 
