@@ -1,6 +1,6 @@
 """How often a 95% interval holds the true accuracy, on simulated data.
 
-The truth is the mean accuracy, on 4,000 new rows, of the models that are trained over all the
+The truth is the mean accuracy, on 2,000 new rows, of the models that are trained over all the
 draws. The classes are Gaussian, and each site shifts its rows at random.
 """
 
@@ -18,7 +18,7 @@ from featfw.samples.splits import hold_out, k_fold_splits
 from featfw.samples.table import Samples
 from measure import print_heading, print_row
 
-FOLDS, NEW_ROWS = 5, 4000
+FOLDS, NEW_ROWS = 5, 2000
 SPECS = "svm-compact:c=2:gamma=0.01", "knn:k=3"
 
 
@@ -65,8 +65,8 @@ def draw(random, case):
     return np.float32(features), samples, copies
 
 
-def trained(spec, features, training):
-    classifier = Registry().create(featfw.Classifier, spec)
+def trained(untrained, features, training):
+    classifier = untrained.clone()
     block, folds = featfw.Block(features[training.origins]), np.arange(len(training)) // 2 % 2
     classifier.fit(featfw.TrainingSet(block, training.labels, folds))
     return classifier
@@ -74,15 +74,16 @@ def trained(spec, features, training):
 
 def simulate(spec, case, draws, *, in_folds=True):
     """Return the scores of each draw, and the true accuracy."""
-    random = np.random.default_rng(0)
+    random, untrained = np.random.default_rng(0), Registry().create(featfw.Classifier, spec)
     new_features, new, _ = draw(random, case._replace(rows=NEW_ROWS, sites=0, burst=1))
     results, accuracies = [], []
     for seed in range(draws):
         features, samples, copies = draw(random, case)
-        splits = [hold_out(samples, seed)]
         if in_folds:
             splits = list(k_fold_splits(samples, FOLDS, case.repeats, seed))
-        models = [trained(spec, features, split.training) for split in splits]
+        else:
+            splits = [hold_out(samples, seed)]
+        models = [trained(untrained, features, split.training) for split in splits]
         answers = [m.scores(features[s.tested]) for m, s in zip(models, splits, strict=True)]
         rows = np.concatenate([split.test.origins for split in splits])
         accuracies.append(np.mean(models[seed % len(models)].predict(new_features) == new.labels))

@@ -1,6 +1,8 @@
 """Declared groups, `--folds`, `evaluate`, and what is said of each photo."""
 
+import hashlib
 import shlex
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +13,7 @@ import featfw
 from featfw.evaluation.metrics import FOLD_VARIANCE, Scores
 from featfw.samples.splits import assign_folds, hold_out, k_fold_splits
 from featfw.samples.table import Samples
-from helpers import noise, read_csv, save, untimed
+from helpers import fill, noise, read_csv, save, untimed
 
 CHEAP = "--descriptors", "cld", "--classifier", "knn:k=1"
 
@@ -123,7 +125,10 @@ def test_folds_have_the_keys_of_run_and_compare_agrees(cli, scenes):
     options = scenes, "--classifier", "knn", "--folds", 3, "--repeats", 2, "--noise", 0.2, "--json"
     result = cli("run", *options, "--descriptors", "ehd").json
     rows = cli("compare", *options, "--descriptors", "cld,ehd").json["rows"]
-    assert untimed(result) in map(untimed, rows)
+    (row,) = (row for row in rows if row["pipeline"] == result["pipeline"])
+    assert row["cv_accuracy"] == result["cv_accuracy"]
+    second = cli("run", *options, "--descriptors", rows[1]["pipeline"]["descriptors"][0]).json
+    assert untimed(second) == untimed(rows[1])
     assert result.keys() == cli("run", scenes, *CHEAP, "--json").json.keys()
 
 
@@ -149,6 +154,7 @@ def test_predictions_start_with_wrong_labels_and_are_a_table_with_the_same_group
         "label",
         "predicted",
         "probability",
+        "site",
         "probability[a]",
         "probability[b]",
     ]
@@ -173,7 +179,8 @@ def test_evaluate_gives_what_run_gave_and_counts_unknown_classes_apart(cli, own_
     save(Path("data/test/cave/1.png"), noise())
     found = cli("evaluate", "data", "--model", "m", "--json", "--report", "r.html").json
     assert found.pop("unknown_classes") == {"cave": 1}
-    assert untimed(found | {"unknown_classes": {}}) == untimed(expected)
+    assert found["training_images"] == 0
+    assert untimed(found | {"unknown_classes": {}, "training_images": None}) == untimed(expected)
     assert "featfw</span> <span>evaluate" in Path("r.html").read_text()
     assert "the model lacks: cave (1)" in cli("evaluate", "data/test").out
     Path("data/test/cave").rename(save(Path("other/x/1.png"), noise()).parent / "cave")
@@ -237,3 +244,81 @@ def test_a_preset_is_extracted_without_labels_and_never_learns_from_a_test_part(
     assert np.array_equal(np.load("a.npz")["features"][10:], extractor.transform(paths[:30]))
     cli(*words, "--scaled")
     assert np.allclose(np.load("a.npz")["features"][10:].mean(axis=0), 0, atol=1e-4)
+
+
+class Pixel(featfw.Descriptor):
+    """One pixel of noise, which says nothing of any label."""
+
+    column: int = 0
+
+    def names(self):
+        return ["r", "g", "b"]
+
+    def describe(self, image):
+        return image.pixels[0, self.column]
+
+
+def test_the_winner_of_many_is_tested_on_photos_that_did_not_choose_it(tmp_path):
+    firsts, rivals = [], [Pixel(column=column) for column in range(16)]
+    for draw in range(6):
+        for number in range(40):
+            save(tmp_path / "ab"[number % 2] / f"{number}.png", noise(16, 16, 40 * draw + number))
+        options = {"classifier": "knn:k=1", "folds": 4, "copies": "bytes"}
+        firsts.append(featfw.compare(tmp_path, descriptors=rivals, **options).rows[0])
+    assert np.mean([first.cv_accuracy for first in firsts]) > 0.62
+    assert np.mean([first.accuracy for first in firsts]) == pytest.approx(0.5, abs=0.08)
+    assert {sum(first.fold_winners.values()) for first in firsts} == {4}
+
+
+@pytest.mark.parametrize("from_folds", [False, True])
+@pytest.mark.parametrize("sites", [2, 9, 30])
+def test_sites_never_narrow_the_interval_of_copies_and_few_widen_it(sites, from_folds):
+    """Every site is as accurate as the others, so their spread alone would show no doubt."""
+    copies = np.arange(sites * 10).repeat(6)
+    labels, answers = np.zeros(len(copies), int), np.eye(2)[(copies % 5 == 0).astype(int)]
+    alone = Scores(labels, answers, copies, from_folds=from_folds)
+    grouped = Scores(labels, answers, copies // 10, copies, from_folds)
+    assert grouped.evidence < alone.evidence * (0.75 if sites < 10 else 1)
+
+
+def test_sites_that_copies_join_are_named(cli, sites):
+    shutil.copy("3-0-0.png", "7-0-0.png")
+    outcome = cli("run", sites, *CHEAP, "--group-column", "site", "--folds", 3, "--json")
+    assert outcome.json["joined_groups"] == [["s3", "s7"]]
+    assert "Copies join the groups s3 and s7" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("words", "photos"),
+    [
+        (["data"], 18),
+        (["t.csv"], 18),
+        (["data", "--test", "more"], 24),
+        (["t.csv", "--test", "more"], 24),
+    ],
+)
+def test_folds_test_every_part(cli, words, photos):
+    parts = [f"data/{part}/{label}" for part in ("train", "val", "test") for label in "ab"]
+    fill(Path(), *parts, "more/a", "more/b")
+    rows = (f"{path},{path.parts[2]},{path.parts[1]}" for path in Path("data").rglob("*.png"))
+    Path("t.csv").write_text("\n".join(["path,label,split", *rows]))
+    assert cli("run", *words, *CHEAP, "--folds", 3, "--json").json["n_test"] == photos
+
+
+def test_evaluate_knows_the_photos_that_the_model_learned_from(cli, own_scenes):
+    cli("train", own_scenes, *CHEAP, "--output", "m")
+    words = "evaluate", own_scenes, "--model", "m"
+    alone = cli(*words, "--json").json
+    assert (alone["accuracy_kind"], alone["n_test"]) == ("training accuracy", 20)
+    assert "Training accuracy" in cli(*words, "--report", "r.html").out
+    assert "Training accuracy" in Path("r.html").read_text()
+
+    first = min(own_scenes.glob("indoor/*"))
+    digest = int.from_bytes(hashlib.sha256(first.read_bytes()).digest()[:8])
+    assert digest in np.load("m")["training_digests"].tolist()
+    first.rename(first.with_stem("renamed"))
+    fill(own_scenes, "indoor/new", "outdoor/new")
+    mixed = cli(*words, "--json").json
+    assert (mixed["accuracy_kind"], mixed["n_test"]) == ("test accuracy", 6)
+    assert mixed["training_images"] == 20
+    assert "20 images that the model learned from" in cli(*words).out

@@ -10,6 +10,7 @@ import pytest
 
 import featfw
 from featfw.output.folder_names import folder_names
+from featfw.samples.folders.clutter import SORTED_MARK
 from helpers import read_csv, save
 
 MODEL = "--model", "m"
@@ -43,7 +44,9 @@ def how(request, monkeypatch):
 
 
 def tree(folder):
-    files = (file for file in Path(folder).rglob("*") if file.is_file())
+    files = (
+        file for file in Path(folder).rglob("*") if file.is_file() and file.name != SORTED_MARK
+    )
     return {str(f.relative_to(folder)): (f.read_bytes(), f.stat().st_mtime_ns) for f in files}
 
 
@@ -146,3 +149,23 @@ def test_what_is_in_the_way_is_named_before_any_work(cli):
     assert "Cannot sort into m" in cli("predict", "lib", *MODEL, "--sort-into", "m").error
     assert "from 0 to 1" in cli("predict", "lib", "--min-probability", 80).error
     assert [file.name for file in Path("out").iterdir()] == ["indoor"]
+
+
+@pytest.mark.parametrize("target", ["scenes/sorted", "scenes"])
+def test_other_commands_pass_over_what_was_sorted_unless_it_is_named(cli, own_scenes, target):
+    for folder in list(own_scenes.iterdir()):
+        folder.rename(folder.with_name(f"my {folder.name}"))
+    cli("predict", "scenes", *MODEL, "--sort-into", target)
+    again = cli("predict", "scenes", *MODEL)
+    assert len(read_csv(again.out)) == 20
+    assert "which featfw sorted into" in again.err
+    assert not featfw.duplicates("scenes").groups
+    words = "--descriptors", "cld", "--classifier", "knn", "--json"
+    assert cli("run", "scenes", *words).json["classes"] == ["my indoor", "my outdoor"]
+    assert len(read_csv(cli("predict", f"{target}/indoor", *MODEL).out)) > 3
+
+
+def test_a_folder_that_held_photos_before_is_not_hidden(cli, own_scenes):
+    save(Path("mine/old/only copy.png"), np.zeros((8, 8, 3), np.uint8))
+    cli("predict", "scenes", *MODEL, "--sort-into", "mine/old")
+    assert [each.path for each in featfw.predict("mine", "m")] == ["mine/old/only copy.png"]

@@ -1,6 +1,7 @@
 """AVIF, HEIC and PNG whose colour space is named by numbers, and not by a profile."""
 
 import struct
+import zlib
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from PIL import Image
 
 from featfw.images.decode import load_pixels
 from helpers import as_color, noise
-from image_files import chunk, distance, encoded, heic
+from image_files import chunk, distance, encoded, heic, png, swapping_profile
 
 # These take linear sRGB to other primaries. The second is from ITU-R BT.2087.
 MATRICES = {
@@ -95,3 +96,23 @@ def test_transparency_in_hdr_goes_on_an_ordinary_white():
 @pytest.mark.parametrize("space", [(1, 13), (1, 1), (2, 2), (6, 6)])
 def test_the_code_points_of_ordinary_pictures_change_nothing(space):
     assert np.array_equal(load_pixels(tagged("PNG", SMOOTH, *space)), SMOOTH)
+
+
+def test_a_pngs_code_points_prevail_over_its_profile_unless_they_say_nothing():
+    profile, row = b"x\0\0" + zlib.compress(swapping_profile()), [bytes([200, 128, 10])]
+    known, unspecified = (
+        load_pixels(png(1, 1, 8, 2, row, cICP=bytes(points), iCCP=profile))[0, 0]
+        for points in ([1, 13, 0, 1], [2, 2, 0, 1])
+    )
+    assert known.tolist() == [200, 128, 10]
+    assert unspecified.tolist() == load_pixels(png(1, 1, 8, 2, row, iCCP=profile))[0, 0].tolist()
+    assert distance(known, unspecified) > 50
+
+
+@pytest.mark.parametrize("depth", [8, 16])
+@pytest.mark.parametrize(("color_type", "channels"), [(0, 1), (2, 3)])
+def test_a_narrow_range_is_expanded(depth, color_type, channels):
+    row = np.repeat([4, 16, 126, 235, 250], channels) << (depth - 8)
+    rows = [row.astype(f">u{depth // 8}").tobytes()]
+    content = png(5, 1, depth, color_type, rows, cICP=bytes([1, 13, 0, 0]))
+    assert load_pixels(content)[0, :, 0].tolist() == [0, 0, 128, 255, 255]

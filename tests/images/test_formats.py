@@ -14,7 +14,7 @@ import featfw
 from featfw.images.decode import has_image_header, load_pixels
 from featfw.images.formats import IMAGE_SUFFIXES, OTHER_MEDIA
 from helpers import FIXTURES, noise, save
-from image_files import PICTURE, distance, encoded, reason, tiff
+from image_files import PICTURE, distance, encoded, heic, reason, tiff
 
 
 @pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "avif", "tiff", "bmp", "gif", "ppm"])
@@ -172,3 +172,12 @@ def test_a_large_video_is_refused_without_being_read(tmp_path):
 
 def test_no_suffix_is_both_a_photos_and_another_mediums():
     assert not IMAGE_SUFFIXES & OTHER_MEDIA.keys()
+
+
+@pytest.mark.parametrize("kind", ["AVIF", "HEIC"])
+def test_only_its_container_turns_an_avif_or_a_heic(kind):
+    xmp = b'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:Description tiff:Orientation="1"/></x:xmpmeta>'
+    pixels = np.zeros((16, 32, 3), np.uint8)
+    content = encoded(pixels, kind, xmp=xmp) if kind == "AVIF" else heic(pixels, xmp=xmp)
+    assert b'Orientation="1"' in content
+    assert load_pixels(content.replace(b'Orientation="1"', b'Orientation="6"')).shape == (16, 32, 3)

@@ -19,9 +19,9 @@ def uses_thumbnail(content, max_side):
     return not np.array_equal(reduced, from_photo)
 
 
-def test_a_thumbnail_is_used_up_to_its_own_size():
+def test_a_thumbnail_is_used_up_to_half_its_size():
     content = heic(PHOTO, [128])
-    assert [uses_thumbnail(content, side) for side in (64, 128, 129, 320)] == [1, 1, 0, 0]
+    assert [uses_thumbnail(content, side) for side in (32, 64, 65, 128)] == [1, 1, 0, 0]
     assert not uses_thumbnail(heic(PHOTO), 64)
 
 

@@ -17,6 +17,11 @@ FOLD_VARIANCE = 1.4
 The folds' models share most of their training photos, so their errors go together. No formula gives
 the excess (Bengio and Grandvalet 2004); `benchmarks/intervals.py` shows what this value achieves.
 """
+SITE_FOLD_VARIANCE = 2
+"""The same for the variance between sites.
+
+How two sites differ counts twice over folds, since each is tested by a model of the other.
+"""
 _RELIABILITY_BINS = 10
 
 
@@ -72,17 +77,17 @@ class Scores:
         that of the sites and that of the copies' groups.
         """
         groups = np.arange(len(self.labels)) if self.groups is None else self.groups
-        count, others = _effective_count(groups), len(np.unique(groups)) - 1
-        if self.copies is not None and others and 0 < self.accuracy < 1:
-            from scipy.special import stdtrit
+        per_fold = FOLD_VARIANCE if self.from_folds else 1
+        group_count = _effective_count(groups)
+        if self.copies is None or not np.ptp(groups) or self.accuracy in (0, 1):
+            return group_count / per_fold
+        from scipy.special import stdtrit
 
-            excess = np.bincount(groups, (self.labels == self.predicted) - self.accuracy)
-            variance = float(excess @ excess) / len(groups) ** 2 * (others + 1) / others
-            spread, most = self.accuracy * (1 - self.accuracy), _effective_count(self.copies)
-            by_sites = spread / max(variance, spread / most)
-            count = max(count, by_sites * float(_Z_95 / stdtrit(others, 0.975)) ** 2)
-            count = min(count, most)
-        return count / (FOLD_VARIANCE if self.from_folds else 1)
+        most, spread = _effective_count(self.copies) / per_fold, self.accuracy * (1 - self.accuracy)
+        variance = _jackknife_variance(self.labels == self.predicted, groups)
+        variance = max(variance * (SITE_FOLD_VARIANCE if self.from_folds else 1), spread / most)
+        for_few_sites = float(stdtrit(max(1, group_count - 1), 0.975) / _Z_95) ** 2
+        return min(most, max(group_count / per_fold, spread / variance / for_few_sites))
 
     @property
     def photos(self) -> int:
@@ -186,6 +191,13 @@ def _effective_count(groups: Array) -> float:
     """Return the number of groups; or less, where they are of unequal size (Kish 1965)."""
     shares = np.bincount(groups) / len(groups)
     return 1 / float(shares @ shares)
+
+
+def _jackknife_variance(values: Array, groups: Array) -> float:
+    """Return the variance of the values' mean, from how it moves as each group is left out."""
+    sizes = np.bincount(groups)
+    moves = np.bincount(groups, values - values.mean()) / (len(values) - sizes)
+    return float(moves @ moves * (1 - 1 / np.count_nonzero(sizes)))
 
 
 def _roc_curve(is_positive: Array, scores: Array) -> tuple[Array, Array]:

@@ -109,10 +109,12 @@ class Sheet:
 
     def _holds_rows(self, cell: str) -> bool:
         """Tell the rows between two lone quotes from a note, whose commas a space follows."""
+        if "\n" not in cell:
+            return False
         if self.delimiter == "\t":
-            return "\n" in cell and "\t" in cell
+            return "\t" in cell
         delimiters = re.findall(f"{self.delimiter}(?!\n? )", cell)
-        return "\n" in cell and len(delimiters) >= len(self.headings) - 1
+        return len(delimiters) >= len(self.headings) - 1 or cell.rstrip().endswith(self.delimiter)
 
     def _bad_quotes(self, number: int, problem: str) -> UsageError:
         return UsageError(

@@ -25,16 +25,18 @@ def channel_axis(choice: ChannelAxis, output: Shape, picture: Shape, fed_first: 
     if len(output) == 2:
         return -1 if _are_tokens(*output, picture) else None
     if len(output) == 3:
-        first, last = _is_map_of(output[1:], picture), _is_map_of(output[:2], picture)
-        return None if first == last else 0 if first else -1
+        # Padding may put the map of an oblong picture a cell or two out of proportion.
+        for slack in (0,) if picture[0] == picture[1] else (0, 2):
+            first, last = (_is_map_of(cells, picture, slack) for cells in (output[1:], output[:2]))
+            if first != last:
+                return 0 if first else -1
     return None
 
 
-def _is_map_of(cells: Shape, picture: Shape) -> bool:
-    """Return whether rows and columns have the picture's proportions, up to padding."""
+def _is_map_of(cells: Shape, picture: Shape, slack: int) -> bool:
+    """Return whether rows and columns have the picture's proportions, within `slack` cells."""
     (rows, columns), (height, width) = cells, picture
-    slack = 0 if height == width else 2 * max(picture)
-    return abs(rows * width - columns * height) <= slack
+    return abs(rows * width - columns * height) <= slack * max(picture)
 
 
 def _are_tokens(count: int, length: int, picture: Shape) -> bool:

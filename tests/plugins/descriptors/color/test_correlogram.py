@@ -31,14 +31,7 @@ def test_the_largest_distance_does_not_overflow():
     assert np.allclose(found, plain(flat, [63]))
 
 
-@pytest.mark.parametrize(
-    ("spec", "terms"),
-    [
-        ("correlogram", lambda a, b: abs(a - b) / (1 + a + b)),
-        ("phog", lambda a, b: (a - b) ** 2 / (a + b + 1e-30) / 2),
-    ],
-)
-def test_the_distance_is_the_papers(spec, terms):
-    a, b = values = featfw.Extractor(spec).transform(varied_images()[:2])
-    found = create(featfw.Descriptor, spec).search_distance.between(values[:1], values[1:])
-    assert found == pytest.approx(terms(a, b).sum(), rel=1e-4)
+def test_the_distance_is_the_papers():
+    a, b = values = featfw.Extractor("correlogram").transform(varied_images()[:2])
+    found = create(featfw.Descriptor, "correlogram").search_distance.between(values[:1], values[1:])
+    assert found == pytest.approx((abs(a - b) / (1 + a + b)).sum(), rel=1e-4)

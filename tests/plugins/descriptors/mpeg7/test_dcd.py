@@ -59,7 +59,7 @@ def test_the_distance_is_the_standards():
     near = KNOWN[:3] + np.array([[6, 0, 0], [0, 9, 0], [-9, -9, -9]])
     one, other = colors_of(stripes(KNOWN[:4], [4, 3, 2, 1])), colors_of(stripes(near, [1, 2, 3]))
     apart = cdist(rgb2luv(one[:, :3] / 255), rgb2luv(other[:, :3] / 255))
-    alike, p, q = (1 - apart / 22.5) * (apart <= 15), one[:, 3], other[:, 3]
+    alike, p, q = (1 - apart / 18) * (apart <= 15), one[:, 3], other[:, 3]
     distance = create(featfw.Descriptor, "dcd").search_distance
     found = distance.between(
         distance.points(one.reshape(1, -1)), distance.points(other.reshape(1, -1))

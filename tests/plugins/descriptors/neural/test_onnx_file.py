@@ -187,3 +187,47 @@ def test_a_replaced_network_is_not_answered_from_the_cache(cli, scenes):
 def test_no_output_replaces_the_network(cli, scenes):
     spec = f"onnx:file={scaling('net.bin')}"
     assert "the input" in cli("train", scenes, "--descriptors", spec, "--output", "net.bin").error
+
+
+def reshaping(file, given, output):
+    """Write a network whose output, of this shape, counts up from 0."""
+    sizes = ",".join(map(str, output))
+    text = f"""g (float[{given}] x) => (float[{sizes}] y)
+        <float a = {{0}}, float b = {{{np.prod(output)}}}, float c = {{1}},
+         int64[{len(output)}] s = {{{sizes}}}> {{ r = Range(a, b, c) y = Reshape(r, s) }}"""
+    return network(file, text), np.arange(np.prod(output)).reshape(output)
+
+
+@pytest.mark.parametrize(
+    ("given", "output", "axis"),
+    [
+        ("1,3,64,64", (1, 64, 1), 1),
+        ("1,3,64,64", (1, 1, 64), 2),
+        ("1,3,48,96", (1, 64, 1, 1), 1),
+        ("1,48,96,3", (1, 64, 6, 12), 1),
+        ("1,3,48,96", (1, 6, 12, 64), 3),
+        ("1,3,224,224", (1, 197, 256), 2),
+        ("1,3,224,224", (1, 49, 1024), 2),
+    ],
+)
+def test_places_are_pooled_and_channels_are_kept(tmp_path, given, output, axis):
+    file, values = reshaping(tmp_path / "n.onnx", given, output)
+    places = tuple(each for each in range(len(output)) if each != axis)
+    assert np.allclose(described(noise(), file), values.mean(axis=places))
+
+
+@pytest.mark.parametrize("output", [(1, 64, 49), (1, 256, 49), (1, 7, 7, 7), (1, 64, 7, 1)])
+def test_channels_in_doubt_have_to_be_named(tmp_path, output):
+    file, values = reshaping(tmp_path / "n.onnx", "1,3,224,224", output)
+    with pytest.raises(featfw.UsageError, match="Add output_channels=first"):
+        described(noise(), file)
+    expected = values.reshape(output[1], -1).mean(axis=1)
+    assert np.allclose(described(noise(), file, output_channels="first"), expected)
+
+
+def test_a_model_without_output_channels_pools_as_it_was_trained(tmp_path):
+    from featfw_plugins.descriptors.neural.onnx_file import OnnxFile
+
+    file, values = reshaping(tmp_path / "n.onnx", "1,3,224,224", (1, 64, 49))
+    stored = OnnxFile(**OnnxFile.migrate_arguments({"file": str(file)}))
+    assert np.allclose(featfw.describe(noise(), stored), values[0].mean(axis=0))

@@ -22,3 +22,13 @@ def test_it_gives_the_values_of_mahotas(distances, levels, mean):
 def test_a_direction_without_pairs_has_no_contrast():
     values = named_values(noise(1, 50), "haralick")
     assert values["d1_vertical_contrast"] == 0 < values["d1_horizontal_contrast"]
+
+
+def test_the_papers_difference_variance_is_that_of_the_differences():
+    pixels = noise()
+    usual, paper = (
+        named_values(pixels, f"haralick{s}") for s in ("", ":difference_variance=paper")
+    )
+    differences = abs(np.diff(featfw.Image(pixels).grey.astype(int)))
+    assert paper["d1_horizontal_difference_variance"] == pytest.approx(differences.var())
+    assert all(name.endswith("difference_variance") for name in usual if usual[name] != paper[name])
