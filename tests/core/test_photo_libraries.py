@@ -7,7 +7,7 @@ import pytest
 
 from featfw import UsageError
 from featfw.samples.folders.data_set import read_data_set
-from featfw.samples.folders.walk import expand_inputs, find_images
+from featfw.samples.folders.walk import expand_sources, find_images
 from helpers import fill
 
 
@@ -48,7 +48,7 @@ def test_the_shelves_of_a_library_are_not_classes(tmp_path, monkeypatch):
         read_data_set(Path())
 
 
-@pytest.mark.parametrize("read", [read_data_set, expand_inputs])
+@pytest.mark.parametrize("read", [read_data_set, expand_sources])
 def test_videos_and_pdfs_are_counted_in_one_line(tmp_path, caplog, read):
     caplog.set_level(logging.INFO, "featfw")
     fill(tmp_path, "a", "b")

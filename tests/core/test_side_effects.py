@@ -1,6 +1,7 @@
 """featfw leaves the program that calls it as it found it."""
 
 import threading
+import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -67,7 +68,9 @@ def test_blas_is_restored_when_the_first_of_two_calls_ends_first(blas_threads):
 
 def test_blas_is_limited_on_our_threads_although_the_program_has_set_it(blas_threads):
     with threadpool_limits(2, user_api="blas"):
-        assert list(featfw.ordered_map(lambda _: blas_threads(), range(20), 2)) == [{1}] * 20
+        for seen in featfw.ordered_map(lambda _: blas_threads(), range(20), 2):
+            assert seen == {1}
+            time.sleep(0.01)  # The other threads go on meanwhile.
         assert blas_threads() == {2}
 
 

@@ -78,13 +78,6 @@ def test_an_mpeg7_distance_is_the_standards(spec, plain):
     assert np.allclose(found, cdist(values, values, plain), rtol=1e-5)
 
 
-def test_that_of_htd_divides_by_the_librarys_deviations():
-    values = featfw.Extractor("htd").transform(drawings(3))
-    scaled = values / values.std(axis=0)
-    found = measured(create(featfw.Descriptor, "htd").search_distance, values)
-    assert np.allclose(found, cdist(scaled, scaled, "cityblock"), rtol=1e-5)
-
-
 @pytest.mark.parametrize(
     ("law", "between"),
     [

@@ -33,7 +33,9 @@ class SerialBlas:
         self._original: dict[Any, int] = {}
         self._this_thread = _ThisThread()
 
-    def __enter__(self) -> None:
+    def __enter__(self) -> bool:
+        """Return whether BLAS now has one thread."""
+        is_serial = True
         with self._lock:
             # Every entry looks, because a library may have been loaded since the first one.
             for library in _libraries(len(sys.modules)):
@@ -42,8 +44,10 @@ class SerialBlas:
                     original = self._this_thread.original if per_thread else self._original
                     original[library] = threads
                     _set_threads(library, 1)
+                    is_serial &= library.num_threads == 1
             self._users += 1
             self._this_thread.users += 1
+        return is_serial
 
     def __exit__(self, *_: object) -> None:
         with self._lock:

@@ -22,17 +22,24 @@ def ordered_map[Item, Result](
         with serial_blas:
             return function(item)
 
+    def call_ahead(item: Item) -> Callable[[], Result]:
+        with serial_blas as is_serial:
+            if not is_serial:  # Only the consumer's thread may limit BLAS, so it makes the call.
+                return lambda: function(item)
+            result = function(item)
+            return lambda: result
+
     if jobs == 1:
         yield from map(call, items)
         return
     pool = ThreadPoolExecutor(jobs)
     try:
         with serial_blas:
-            results = pool.map(call, items, buffersize=_QUEUED_PER_THREAD * jobs)
+            results = pool.map(call_ahead, items, buffersize=_QUEUED_PER_THREAD * jobs)
         while True:
             with serial_blas:
                 try:
-                    result = next(results)
+                    result = next(results)()
                 except StopIteration:
                     return
             yield result
