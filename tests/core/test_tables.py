@@ -52,6 +52,7 @@ def delimited(mark):
         CLEAN.replace("path,label", "image_id,Category").replace(".jpg", ""),
         CLEAN.replace("pics/", "pics\\").replace(".jpg", ".JPG"),
         CLEAN.replace('"\n', ' "\n').replace('07.jpg,"sea', '07.jpg,"Sea'),
+        CLEAN.replace('07.jpg,"sea, ', '07.jpg,"sea,\N{NO-BREAK SPACE}'),
         CLEAN + CLEAN,
         "id," + CLEAN.replace("\npics", "\n7,pics"),
         CLEAN.replace("pics/", "set/pics/"),

@@ -48,8 +48,11 @@ def tidy(name: str) -> str:
 
 
 def class_key(name: str) -> str:
-    """Return the form in which `Indoor`, `indoor ` and both Unicode spellings of `café` agree."""
-    return whole_number(tidy(name).casefold())
+    """Return the form in which `Indoor`, `indoor ` and both Unicode spellings of `café` agree.
+
+    Nor does the kind of space or of apostrophe count.
+    """
+    return whole_number(" ".join(tidy(name).casefold().replace("\u2019", "'").split()))
 
 
 def whole_number(text: str) -> str:
