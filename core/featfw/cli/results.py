@@ -76,6 +76,7 @@ def _data_facts(setting: Setting) -> list[tuple[str, str]]:
         ("Data", f"{setting.data or 'synthetic demo'}: {wording.sizes(setting)}"),
         *((name, f"{counted(count, noun)} {why}") for name, count, noun, why in lines if count),
         *([("Apart", wording.unknown_classes(setting))] if setting.unknown_classes else []),
+        *([("Untested", wording.untested_classes(setting))] if setting.untested_classes else []),
         *([("Seen", wording.learned_images(setting))] if setting.training_images else []),
         *([("Note", wording.checked_for(setting))] if cannot_tell else []),
     ]

@@ -16,7 +16,7 @@ from featfw.learning.fit import fit_each
 from featfw.learning.model import Model
 from featfw.learning.pipeline import Pipeline
 from featfw.samples.source import DataSource
-from featfw.samples.splits import check_classes, hold_out, k_fold_splits
+from featfw.samples.splits import check_classes, choose_test_parts
 from featfw.samples.table import Samples
 from featfw.search.copy_check import CopyCheck, Twins
 from featfw.support.arrays import Array
@@ -46,7 +46,7 @@ def run_experiment(
     learns = any(d.learns for pipeline in pipelines for d in pipeline.descriptors)
     decodes_again = learns and (protocol.folds or not samples.tested.any())
     with features.describer.decoded.keeping() if decodes_again else nullcontext():
-        for split in _splits(samples, pipelines, protocol, features, copies):
+        for split in (splits := _splits(samples, pipelines, protocol, features, copies)):
             tester = None
             # A fold's test is a cross-validation already, so none is needed within it.
             fits = fit_each(pipelines, split.training, features, copies, nested=not protocol.folds)
@@ -62,7 +62,8 @@ def run_experiment(
                     summaries.append(tester.summary(model, cv))
                 own_trials.append(tester.trial(model, seconds))
             features.forget_learned()
-    tested, n_train = used if protocol.folds else used.test, round(np.mean(sizes))
+    is_ever_tested = np.any([split.tested for split in splits], axis=0)
+    tested, n_train = used.take(is_ever_tested[used.origins]), round(np.mean(sizes))
     setting = Setting(
         source,
         protocol,
@@ -75,6 +76,8 @@ def run_experiment(
         copy_groups=copies.copy_groups(tested),
         joined_groups=copies.joined_groups,
     )
+    if untested := setting.untested_classes:
+        log.warning("The figures leave out %s, with no test image.", listed(untested, most=40))
     rows = zip(pipelines, summaries, trials, strict=True)
     results = [add_up(setting, *row, features.stopwatch.seconds) for row in rows]
     return ranked(results, trials)
@@ -146,10 +149,11 @@ def _splits(
     descriptors = [descriptor for pipeline in pipelines for descriptor in pipeline.descriptors]
     if not any(descriptor.learns for descriptor in descriptors):
         features.prepare(descriptors, samples)
-    samples, seed = copies.grouped(samples, least), features.runtime.seed
-    if protocol.folds:
-        return list(k_fold_splits(samples, protocol.folds, protocol.repeats, seed))
-    return [hold_out(samples, seed)]
+    grouped, seed = copies.grouped(samples, least), features.runtime.seed
+    features.fill([], "Reading")
+    by_content = np.argsort(np.array(features.digests, "S32"), kind="stable")
+    parts = choose_test_parts(grouped, by_content, least, protocol.folds, protocol.repeats, seed)
+    return [replace(samples, tested=tested) for tested in parts]
 
 
 def _usable(

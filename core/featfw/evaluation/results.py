@@ -74,6 +74,12 @@ class Setting:
         return self.tested.classes
 
     @property
+    def untested_classes(self) -> list[str]:
+        """The classes without a test image, of which the figures say nothing."""
+        tested = set(self.tested.labels.tolist())
+        return [name for label, name in enumerate(self.classes) if label not in tested]
+
+    @property
     def degradation(self) -> Degradation:
         """The damage that the test images were also tested with."""
         return self.protocol.degradation
@@ -147,6 +153,7 @@ class Result:
             "synthetic": setting.data is None,
             "seed": setting.seed,
             "classes": classes,
+            "untested_classes": list(map(valid_unicode, setting.untested_classes)),
             "dimensions": self.dimensions,
             "n_train": setting.n_train,
             "n_test": len(setting.test_paths),

@@ -77,7 +77,7 @@ def fit_each(
     """
     _check(pipelines, samples)
     descriptors = features.prepare((d for p in pipelines for d in p.descriptors), samples)
-    samples = copies.grouped(features.readable(samples), least=2)
+    samples, measured = copies.for_tuning(features.readable(samples))
     runtime = features.runtime
     folds = assign_folds(samples, runtime.seed)
     scaled = _ScaledBlocks(pipelines, samples, features)
@@ -91,7 +91,9 @@ def fit_each(
                 *map(scaled.take, chosen, pipeline.scalers, strict=True), strict=True
             )
             ready = replace(pipeline, descriptors=chosen, scalers=scalers)
-            yield fit_blocks(ready, blocks, samples, folds, runtime, advance, nested=nested)
+            yield fit_blocks(
+                ready, blocks, samples, folds, runtime, advance, nested=nested, measured=measured
+            )
 
 
 def fit_blocks(
@@ -103,8 +105,12 @@ def fit_blocks(
     advance: Advance = lambda _: None,
     *,
     nested: bool = True,
+    measured: Array | None = None,
 ) -> Fit:
-    """Train the rest of a pipeline whose descriptors and scalers are fitted and gave `blocks`."""
+    """Train the rest of a pipeline whose descriptors and scalers are fitted and gave `blocks`.
+
+    If it is given, `measured` marks the samples that count in the cross-validated accuracy.
+    """
     import scipy.optimize  # noqa: F401 (it brings its own BLAS, which must be loaded to be limited)
 
     start, fusion = time.perf_counter(), pipeline.fusion.clone()
@@ -126,6 +132,8 @@ def fit_blocks(
     for warning in dict.fromkeys(c.warning for c in tuned.classifiers if c.warning):
         log.warning("The classifier '%s' %s", pipeline.classifier.spec, warning)
     validated = samples.take(rows)
+    counts = np.ones(len(rows), bool) if measured is None else measured[rows]
+    answers = probabilities.argmax(axis=1)[counts]
     model = Model(
         pipeline.descriptors,
         pipeline.scalers,
@@ -134,7 +142,7 @@ def fit_blocks(
         pipeline.max_side,
         samples.classes,
         tuned.calibration,
-        balanced_accuracy(validated.labels, probabilities.argmax(axis=1), validated.weights),
+        balanced_accuracy(validated.labels[counts], answers, validated.weights[counts]),
         len(samples),
     )
     return Fit(model, validated, probabilities, time.perf_counter() - start)

@@ -69,6 +69,17 @@ def unknown_classes(setting: Setting) -> str:
     return f"{counted(sum(counts.values()), 'image')} of classes that the model lacks: {names}"
 
 
+def untested_classes(setting: Setting) -> str:
+    """Say which classes the figures cover, or nothing if they cover all."""
+    if not (untested := list(map(str, setting.untested_classes))):
+        return ""
+    covered = [str(name) for name in setting.classes if str(name) not in untested]
+    which = (
+        listed(covered) if len(covered) <= len(untested) else f"the other {len(covered)} classes"
+    )
+    return f"No image of {listed(untested, most=40)} could be tested. The figures cover {which}."
+
+
 def learned_images(setting: Setting) -> str:
     """Say which of a saved model's test images it learned from, or nothing if there are none."""
     if setting.is_training_accuracy:

@@ -1,7 +1,8 @@
 """Seeded, stratified splits and folds that keep each group of photos together.
 
-A group of copies counts as one photo, of the class of its first. Declared groups, such as sites,
-are large and hold several classes, so they are packed to give each part its share of each class.
+A group of copies counts as one photo. Declared groups, such as sites, are large and hold several
+classes, so they are packed to give each part its share of each class. So are all groups if any
+copies have conflicting labels.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -9,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from featfw.samples.table import Samples
+from featfw.samples.table import Samples, first_rows
 from featfw.support.arrays import Array
 from featfw.support.errors import UsageError
 from featfw.support.text import counted, listed
@@ -44,16 +45,35 @@ def check_classes(samples: Samples, least: int = 2) -> None:
 
 def count_groups(samples: Samples) -> Array:
     """Return how many groups each class has."""
-    if samples.declared is None:
-        labels = samples.labels[np.unique(samples.groups)]
-    else:
-        labels = np.unique(np.c_[samples.groups, samples.labels], axis=0)[:, 1]
-    return np.bincount(labels, minlength=len(samples.classes))
+    classes = len(samples.classes)
+    return np.bincount(
+        np.unique(samples.groups * classes + samples.labels) % classes, None, classes
+    )
+
+
+def choose_test_parts(
+    samples: Samples, order: Array, least: int, folds: int | None, repeats: int, seed: int
+) -> list[Array]:
+    """Return the mask of a held-out part, or one for each fold.
+
+    The rows are dealt in the given `order`, so that the names of files and classes play no part.
+    A class with fewer than `least` groups is only trained on.
+    """
+    dealt = samples.take(order)
+    while (is_short := (count_groups(dealt) < least)[dealt.labels]).any():
+        kept = ~np.isin(dealt.groups, dealt.groups[is_short])
+        dealt, order = dealt.take(kept), order[kept]
+    firsts, labels = np.unique(first_rows(dealt.labels), return_inverse=True)
+    dealt = replace(dealt, classes=[dealt.classes[n] for n in dealt.labels[firsts]], labels=labels)
+    check_classes(dealt, least)
+    splits = k_fold_splits(dealt, folds, repeats, seed) if folds else [hold_out(dealt, seed)]
+    rows = np.arange(len(samples))
+    return [np.isin(rows, order[split.tested]) for split in splits]
 
 
 def hold_out(samples: Samples, seed: int) -> Samples:
     """Put about `TEST_SHARE` of each class, and at least one group, in the test part."""
-    if samples.declared is not None:
+    if _needs_packing(samples):
         shares = 1 - TEST_SHARE, TEST_SHARE
         parts = _packed(samples, shares, seed, lambda held: (held[0] >= 2) & (held[1] >= 1))
         return replace(samples, tested=parts == 1)
@@ -83,8 +103,13 @@ def assign_folds(samples: Samples, seed: int) -> Array:
     return np.asarray(np.unique(dealt, return_inverse=True)[1])
 
 
+def _needs_packing(samples: Samples) -> bool:
+    is_mixed = samples.labels != samples.labels[samples.groups]
+    return samples.declared is not None or bool(is_mixed.any())
+
+
 def _deal(samples: Samples, folds: int, seed: int, suffices: Callable[[Array], Array]) -> Array:
-    if samples.declared is not None:
+    if _needs_packing(samples):
         return _packed(samples, [1 / folds] * folds, seed, suffices)
     order = np.concatenate(list(_shuffled_classes(samples, seed)))
     dealt = np.zeros(len(samples), int)

@@ -1,4 +1,8 @@
-"""The check that keeps copies of a photo from being both learned from and tested on."""
+"""The check that keeps copies of a photo from being both learned from and tested on.
+
+Only copies with the same label can flatter a figure, so pictures that differ and have different
+labels are not grouped. One picture with two labels is a conflict, which is named and kept together.
+"""
 
 import logging
 from dataclasses import replace
@@ -10,6 +14,7 @@ import numpy as np
 from featfw.features.table import Features
 from featfw.samples.splits import check_classes, count_groups
 from featfw.samples.table import Samples, first_rows
+from featfw.search.copies.grouping import components
 from featfw.search.sketches import SKETCH_SIDE, Sketcher, identical_files, joined, near_copies
 from featfw.support.arrays import Array
 from featfw.support.errors import UsageError
@@ -57,15 +62,28 @@ class CopyCheck:
             features.bring_along(self._sketcher)
 
     def grouped(self, samples: Samples, least: int = 0) -> Samples:
-        """Put copies in one group. With `least`, each class must be left with so many groups."""
+        """Put copies in one group. With `least`, two classes must be left with so many groups.
+
+        The others must have them if only identical files count as copies.
+        """
         found = self._found
-        groups = joined(samples.groups, self.copy_groups(samples))
-        result = replace(samples, groups=groups)
+        result = replace(samples, groups=joined(samples.groups, self.copy_groups(samples)))
         if least:
             identical = first_rows(found.identical[samples.origins])
             check_classes(replace(samples, groups=joined(samples.groups, identical)), least)
             _check_groups(result, least)
         return result
+
+    def for_tuning(self, samples: Samples) -> tuple[Samples, Array]:
+        """Return the samples in groups, and whether cross-validation says anything of each.
+
+        A class that is all one group must still be dealt to several folds, and so is flattered.
+        """
+        grouped = self.grouped(samples, least=2)
+        is_lump = (count_groups(grouped) < 2)[samples.labels]
+        files = len(samples) + first_rows(self._search.identical[samples.origins])
+        groups = first_rows(np.where(is_lump, files, grouped.groups))
+        return replace(grouped, groups=groups), ~is_lump
 
     def copy_groups(self, samples: Samples) -> Array:
         """Return for each sample the first row of its copies, whatever groups were declared."""
@@ -104,6 +122,7 @@ class CopyCheck:
             )
         pairs = zip(samples.origins[is_copy].tolist(), originals[is_copy].tolist(), strict=True)
         left_out = [self._twins(whole, row, original) for row, original in pairs]
+        _check_two_classes_are_left(samples, is_copy, self.copies)
         if left_out:
             count = counted(len(left_out), "test image")
             log.info("Leaving out %s with a copy or a group in training.", count)
@@ -123,9 +142,13 @@ class CopyCheck:
             identical = identical_files(self._features)
             return _Found(identical, identical, np.empty((0, 2), int))
         features = self._features.at_size(SKETCH_SIDE)
-        near = near_copies(features, self._sketcher)
+        labels = self._features.samples.labels
+        near, identical = near_copies(features, self._sketcher, labels), identical_files(features)
+        by_label = first_rows(near.groups * (labels.max() + 2) + labels)
+        same_pictures = components(len(labels), near.pairs[near.unchanged])
+        groups = joined(by_label, joined(same_pictures, identical))
         links = near.pairs[np.argsort(-near.scores, kind="stable")]
-        return _Found(identical_files(features), near.groups, links)
+        return _Found(identical, groups, links[groups[links[:, 0]] == groups[links[:, 1]]])
 
     @cached_property
     def _found(self) -> _Found:
@@ -178,22 +201,37 @@ def _first_sharing(groups: Array, candidates: Array) -> Array:
 
 
 def _check_groups(samples: Samples, least: int) -> None:
+    """Stop if copies leave under two classes with enough groups; or any, if groups are declared."""
     counts = count_groups(samples)
-    for label in np.flatnonzero(counts < least):
-        images = counted(int(np.sum(samples.labels == label)), "image")
+    if np.sum(counts >= least) >= (2 if samples.declared is None else len(counts)):
+        return
+    label = int(np.argmin(counts))
+    images = counted(int(np.sum(samples.labels == label)), "image")
+    raise UsageError(
+        f"The {images} of the class '{samples.classes[label]}' are near copies of one another. "
+        f"That leaves it {counted(counts[label], 'group')}, and it takes {least} to measure "
+        f"anything. Add other scenes. {_REMEDY}"
+    )
+
+
+def _check_two_classes_are_left(samples: Samples, is_copy: Array, copies: str) -> None:
+    left = np.unique(samples.labels[samples.tested & ~is_copy])
+    lost = [f"'{samples.classes[n]}'" for n in np.setdiff1d(samples.labels[is_copy], left)]
+    if lost and len(left) < 2:
         raise UsageError(
-            f"The {images} of the class '{samples.classes[label]}' are near copies of one another "
-            f"or of other classes' images. That leaves it {counted(counts[label], 'group')}, and "
-            f"it takes {least} to measure anything. Add other scenes. {_REMEDY}"
+            f"Every test image of {listed(lost, most=6)} has a copy or a group in training, which "
+            "leaves one class to test. Test on other scenes." + f" {_REMEDY}" * (copies == "near")
         )
 
 
 def _warn_of_lumps(samples: Samples) -> None:
+    lumps = []
     for label, name in enumerate(samples.classes):
         groups = samples.groups[samples.labels == label]
         largest = np.unique(groups, return_counts=True)[1].max(initial=0)
         if largest >= max(_LUMP_PHOTOS, len(groups) / 2):
-            log.warning(
-                "Of the %s images of the class '%s', %s are copies of one scene. %s",
-                *(f"{len(groups):,}", name, f"{largest:,}", _REMEDY),
-            )
+            lumps.append((f"{len(groups):,}", name, f"{largest:,}", _REMEDY))
+    for lump in lumps[:_MOST_NAMED]:
+        log.warning("Of the %s images of the class '%s', %s are copies of one scene. %s", *lump)
+    if len(lumps) > _MOST_NAMED:
+        log.warning("So is most of %s.", counted(len(lumps) - _MOST_NAMED, "more class"))

@@ -44,7 +44,7 @@ def identical_files(features: Features) -> Array:
     return first_rows(np.array(contents, "S32"))
 
 
-def near_copies(features: Features, sketcher: Sketcher) -> Copies:
+def near_copies(features: Features, sketcher: Sketcher, labels: Array | None = None) -> Copies:
     """Search all the rows of `features`. Identical files share a group even if they are blank."""
     features.fill([sketcher], "Reading")
     runtime, sketches = features.runtime, features.matrix(sketcher)
@@ -54,7 +54,12 @@ def near_copies(features: Features, sketcher: Sketcher) -> Copies:
         runtime.progress("Finding copies", len(sketches)) as advance,
     ):
         copies = find_copies(
-            sketches, sketcher.effort, jobs=runtime.threads, known=known, advance=advance
+            sketches,
+            sketcher.effort,
+            jobs=runtime.threads,
+            labels=labels,
+            known=known,
+            advance=advance,
         )
     return copies._replace(groups=joined(copies.groups, identical_files(features)))
 

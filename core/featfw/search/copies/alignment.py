@@ -9,7 +9,7 @@
 4. The *score* is the agreement of the slopes along x or of those along y, whichever is lower,
    because a horizon or the lines of a page agree in one direction only.
 5. The *change* is the share of the windows that clearly disagree. It tells a copy from another
-   subject before the same backdrop.
+   subject before the same backdrop. What is *intact* is the share with detail that agrees closely.
 
 Bands with the shape of a caption count less in the score, and the change is also given without
 them. Every function works on N pairs at once.
@@ -28,6 +28,7 @@ VERDICT = np.dtype(
         ("score", "<f4"),
         ("change", "<f4"),
         ("change_beside_captions", "<f4"),
+        ("intact", "<f4"),
         # This is the share of each picture that the other one shows too.
         ("covered", "<f4", (2,)),
         # This leads from the first picture to the second.
@@ -39,6 +40,8 @@ VERDICT = np.dtype(
 _FITS = 3
 # A pair that is less alike than this before any fit never reaches the score of a copy.
 _HOPELESS = 0.3
+# A pixel that the last fit missed by this many grey levels counts a quarter in the next.
+_OUTLIER = 12
 # Pictures are not compared if one shows this many times the area of the other.
 _WIDEST_ZOOM = 5.0
 # So many pixels along the rim of each thumbnail are left out. The still one may have a border
@@ -54,6 +57,8 @@ _DOUBT = 6.0
 # A window has changed if its squared error exceeds these shares of its own detail and of the
 # picture's mean detail together.
 _CHANGED_OWN, _CHANGED_MEAN = 0.3, 0.1
+# A window is intact if its squared error is under this share of its detail, along x and along y.
+_INTACT_ERROR = 0.1
 # Letters blur to a patchy band, so a caption's extent is judged by this share of that error.
 _TOUCHED = 0.15
 # The most height of a caption with its blur, and its least width, as shares of the picture. Two
@@ -72,6 +77,7 @@ def align(first: Array, second: Array, guesses: Array) -> Array:
     still = np.where(swapped, second, first)[pairs].astype(np.float32)
     moving = np.where(swapped, first, second)[pairs].astype(np.float32)
     transforms = np.where(swapped[pairs], invert(guesses[pairs]), guesses[pairs]).astype(np.float32)
+    trust = np.ones_like(still)
     for _ in range(_FITS):
         moved, inside = _lay(moving, transforms)
         likeness, overall = _likeness(still, moved, inside)
@@ -80,11 +86,12 @@ def align(first: Array, second: Array, guesses: Array) -> Array:
         still, moving, inside = still[hopeful], moving[hopeful], inside[hopeful]
         if not len(pairs):
             return verdicts
-        fitted, move = _fit(still, moved[hopeful], likeness[hopeful] * inside)
+        fitted, move = _fit(still, moved[hopeful], (likeness * trust)[hopeful] * inside)
+        trust = 1 / np.square(1 + np.square((still - fitted) / _OUTLIER))
         transforms += transforms[..., :2] @ move
     turned = np.abs(transforms[:, 0, 1]) > np.abs(transforms[:, 0, 0])
     measures = _compare(still, fitted, inside, turned)
-    for name, values in zip(("score", "change", "change_beside_captions"), measures, strict=True):
+    for name, values in zip(VERDICT.names or (), measures, strict=False):
         verdicts[name][pairs] = values
     share = _within(transforms, still.shape[1], 0).mean(axis=(1, 2))
     covered = np.column_stack([share, share * np.abs(np.linalg.det(transforms[..., :2]))])
@@ -144,10 +151,8 @@ def _fit(still: Array, moved: Array, weights: Array) -> tuple[Array, Array]:
     return (factors.swapaxes(1, 2) @ terms).reshape(still.shape), move.clip(-0.1, 0.1)
 
 
-def _compare(
-    still: Array, fitted: Array, inside: Array, turned: Array
-) -> tuple[Array, Array, Array]:
-    """Return the score of each pair, its change, and its change beside captions."""
+def _compare(still: Array, fitted: Array, inside: Array, turned: Array) -> tuple[Array, ...]:
+    """Return the score of each pair, its change, its change beside captions, and what is intact."""
     one, other = _slopes(still) * inside, _slopes(fitted) * inside
     detail, error = _windows(one * one + other * other), _windows(np.square(one - other))
     area = _windows(inside.astype(np.float32)).sum(axis=(1, 2)) + 1
@@ -167,7 +172,8 @@ def _compare(
         return np.asarray((agreeing / (total + _DOUBT)).min(axis=0))
 
     best = np.maximum(score(True), score(kept) - _CAPTION_COST)
-    return best, changed.sum(axis=(1, 2)) / area, (changed & kept).sum(axis=(1, 2)) / area
+    intact = (error < _INTACT_ERROR * detail - _NOISE / 4).all(axis=0)
+    return best, *(part.sum(axis=(1, 2)) / area for part in (changed, changed & kept, intact))
 
 
 def _caption(touched: Array) -> Array:

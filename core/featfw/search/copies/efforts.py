@@ -1,7 +1,7 @@
 """The two efforts, and the sketch that each keeps of a photo.
 
 A sketch is all that the search needs of a photo: the codes and frames of its keypoints, to propose
-copies, and a small square grey thumbnail, to confirm them.
+copies, a small square grey thumbnail, to confirm them, and a few mean colours.
 """
 
 import math
@@ -13,11 +13,12 @@ import numpy as np
 
 from featfw.images.image import Image
 from featfw.search.copies.keypoints import find_keypoints
-from featfw.search.copies.warp import shrink
+from featfw.search.copies.warp import cell_means, shrink
 from featfw.support.arrays import Array
 
 # Longer pictures are squeezed to this shape, so that their short side still holds a few patches.
 _LONGEST_ASPECT = 4.0
+COLOUR_SIDE = 4
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,6 @@ class Effort:
     thumbnail_side: int
     thumbnail_level: int
     """The level whose blur is about one pixel of the thumbnail, so that moving it is exact."""
-    colour_side: int
-    """The side of a tiny colour picture, which only `relation` uses."""
     sortings: int
     """In how many orders the codes are sorted to find their neighbours."""
     proposals: int
@@ -48,7 +47,7 @@ class Effort:
                 ("codes", "<u8", (self.keypoints,)),
                 ("frames", "<i2", (self.keypoints, 2, 3)),
                 ("thumbnail", "u1", (self.thumbnail_side, self.thumbnail_side)),
-                ("colours", "u1", (self.colour_side, self.colour_side, 3)),
+                ("colours", "u1", (COLOUR_SIDE, COLOUR_SIDE, 3)),
             ]
         )
 
@@ -66,8 +65,7 @@ class Effort:
         fields = sketch.view(self.layout)[0]
         levels = find_keypoints(grey, self.blurs, fields["codes"], fields["frames"])
         shrink(levels[self.thumbnail_level, None], fields["thumbnail"])
-        if self.colour_side:
-            fields["colours"] = image.resized(self.colour_side, self.colour_side).pixels
+        fields["colours"] = cell_means(image.pixels, COLOUR_SIDE)
         return sketch
 
     def unpack(self, sketches: Array) -> Array:
@@ -83,7 +81,6 @@ QUICK = Effort(
     keypoints=40,
     thumbnail_side=48,
     thumbnail_level=0,
-    colour_side=0,
     sortings=6,
     proposals=6,
 )
@@ -95,7 +92,6 @@ THOROUGH = Effort(
     keypoints=160,
     thumbnail_side=64,
     thumbnail_level=2,
-    colour_side=4,
     sortings=8,
     proposals=8,
 )

@@ -5,6 +5,7 @@
    pictures that are left.
 2. Variants that are linked show one *scene* with something changed. A few of them are a burst, or
    edited copies. Many are different subjects before a *backdrop*, unless most differ by captions.
+   Where there are labels, a scene of one class is no backdrop either: it would give the class away.
 3. Gather the variants in the same way, comparing their centres. Any link will do, except before a
    backdrop: there the change must be much smaller than is usual between two of its subjects.
 
@@ -18,6 +19,7 @@ from collections.abc import Callable
 import numpy as np
 
 from featfw.search.copies.judge import Judge, is_clean, is_clean_beside_captions, is_link
+from featfw.search.copies.warp import IDENTITY
 from featfw.support.arrays import Array
 
 # A scene with more variants is a backdrop. Few bursts have more frames that differ visibly.
@@ -27,6 +29,10 @@ _MOST_VARIANTS = 8
 _DOMINANT_SHARE = 0.8
 # Nor is it, if this share of the links between its variants differ by a caption only.
 _MOSTLY_CAPTIONS = 0.6
+# A scene is of several classes if two of its pictures, and this share, are not of its main one.
+_OTHER_CLASSES = 0.05
+# Two pictures lie in place if no entry of their transform is further from the identity's.
+_IN_PLACE = 0.02
 # Two subjects side by side can pass for a caption. So before a backdrop, captions are believed only
 # if they explain less than this share of all its links.
 _RARELY_CAPTIONS = 0.05
@@ -49,8 +55,8 @@ def components(count: int, pairs: Array) -> Array:
             lowest = lowest[lowest]
 
 
-def group(judge: Judge, pairs: Array, verdicts: Array) -> Array:
-    """Return the centre of each picture's group, given all links and their verdicts."""
+def group(judge: Judge, pairs: Array, verdicts: Array, labels: Array | None) -> Array:
+    """Return the centre of each picture's group, given all links, their verdicts and any labels."""
     count = len(judge.rows)
     best_first = np.argsort(-verdicts["score"], kind="stable")
     pairs, verdicts = pairs[best_first], verdicts[best_first]
@@ -70,6 +76,8 @@ def group(judge: Judge, pairs: Array, verdicts: Array) -> Array:
     links_across = in_scene(across).clip(1)
     captions = in_scene(across & ~clean & is_clean_beside_captions(verdicts))
     backdrop = _have_many_variants(scenes, sizes) & (captions < _MOSTLY_CAPTIONS * links_across)
+    of_one_class = np.zeros(count, bool) if labels is None else _are_of_one_class(scenes, labels)
+    backdrop &= ~of_one_class
     believe_captions = captions < _RARELY_CAPTIONS * in_scene(np.ones(len(pairs)))
     usual_change = in_scene(across * verdicts["change"]) / links_across
     limits = np.where(backdrop, _SMALL_CHANGE * usual_change, np.inf)
@@ -80,7 +88,11 @@ def group(judge: Judge, pairs: Array, verdicts: Array) -> Array:
 
     usable = across & accepts(pairs[:, 0], verdicts)
     centres = _gather(judge, variants[pairs[usable]], verdicts[usable], sizes, accepts)
-    return np.asarray(centres[variants])
+    centres = centres[variants]
+    # Within one class any shared picture flatters, so even a chain counts, unless it is a pan.
+    in_place = abs(verdicts["transform"] - IDENTITY).max(axis=(1, 2)) <= _IN_PLACE
+    chains = components(count, centres[pairs[of_one_class[pairs[:, 0]] & in_place]])
+    return np.asarray(chains[centres])
 
 
 def _have_many_variants(scenes: Array, sizes: Array) -> Array:
@@ -91,6 +103,14 @@ def _have_many_variants(scenes: Array, sizes: Array) -> Array:
     many = np.bincount(scenes, sizes > 0, count) > _MOST_VARIANTS
     dominated = largest >= _DOMINANT_SHARE * np.bincount(scenes, minlength=count)
     return np.asarray(many & ~dominated)[scenes]
+
+
+def _are_of_one_class(scenes: Array, labels: Array) -> Array:
+    """Return for each picture whether its scene is all, or nearly all, of one class."""
+    (present, _), counts = np.unique([scenes, labels], axis=1, return_counts=True)
+    sizes, main = np.bincount(scenes, minlength=len(scenes)), np.zeros(len(scenes), np.int64)
+    np.maximum.at(main, present, counts)
+    return np.asarray(sizes - main < np.maximum(2, _OTHER_CLASSES * sizes))[scenes]
 
 
 def _gather(

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from featfw.search.copies.alignment import VERDICT, align
-from featfw.search.copies.efforts import Effort
+from featfw.search.copies.efforts import COLOUR_SIDE, Effort
 from featfw.search.copies.matching import guess_transforms
 from featfw.support.arrays import Array, pieces
 from featfw.support.threads import ordered_map
@@ -17,6 +17,8 @@ from featfw.support.threads import ordered_map
 _LEAST_SCORE = 0.68
 # The share of one of the pictures that the other must show. It also bounds a group within a pan.
 _LEAST_COVERED = 0.6
+# A picture with patches cut out keeps this much intact. A letterhead or a toolbar is less.
+_LEAST_INTACT = 0.36
 # A change of up to this share, which is a window or two, is taken as noise.
 _CLEAN_CHANGE = 0.004
 
@@ -66,18 +68,24 @@ class Judge:
     """Compares the *pictures* of a collection: its distinct sketches, numbered by their digests.
 
     That numbering makes every later step independent of the order of the rows. Only the keypoints
-    are held in memory.
+    are held in memory. A `lenient` judge also links pictures of which much is covered up.
     """
 
-    def __init__(self, sketches: Sketches, effort: Effort, jobs: int, memo: Memo | None) -> None:
+    def __init__(
+        self, sketches: Sketches, effort: Effort, jobs: int, memo: Memo | None, *, lenient: bool
+    ) -> None:
+        self._lenient = lenient
         self._sketches, self._effort, self._jobs, self._memo = sketches, effort, jobs, memo
         self._verdicts: dict[int, bytes] = {}
         codes = np.empty((len(sketches), effort.keypoints), np.uint64)
         frames = np.empty((*codes.shape, 2, 3), np.int16)
         digests = np.empty(len(sketches), "S16")
+        self.colours = np.empty((len(sketches), COLOUR_SIDE**2, 3), np.int16)
+        """Each row's mean colours, sorted, so that turning the picture leaves them alone."""
         for piece in pieces(len(sketches), _READ_AT_ONCE):
             fields = effort.unpack(sketches[piece])
             codes[piece], frames[piece] = fields["codes"], fields["frames"]
+            self.colours[piece] = np.sort(fields["colours"].reshape(len(fields), -1, 3), axis=1)
             digests[piece] = [hashlib.sha256(sketch.data).digest() for sketch in fields]
         # A sketch without keypoints is flat, and says nothing about where it came from.
         detailed = np.flatnonzero(codes.any(axis=1))
@@ -95,7 +103,12 @@ class Judge:
         keys = (pairs @ [len(self.rows), 1]).tolist()
         self._judge(pairs[[key not in self._verdicts for key in keys]])
         nothing = bytes(VERDICT.itemsize)
-        return np.frombuffer(b"".join(self._verdicts.get(key, nothing) for key in keys), VERDICT)
+        packed = bytearray().join(self._verdicts.get(key, nothing) for key in keys)
+        found = np.frombuffer(packed, VERDICT)
+        if self._lenient:
+            is_intact = found["intact"] >= _LEAST_INTACT
+            found["score"][is_intact] = found["score"][is_intact].clip(_LEAST_SCORE)
+        return found
 
     def _judge(self, pairs: Array) -> None:
         """Store verdicts on those pairs that have a guess. The rest cost less than a look-up."""

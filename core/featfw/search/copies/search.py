@@ -15,6 +15,8 @@ from featfw.support.arrays import Array
 
 # Progress is reported after the proposals of this many photos have been judged.
 _PHOTOS_A_STEP = 1024
+# A resized or re-saved copy scores and covers so much, and shifts no mean colour by more levels.
+_UNCHANGED_SCORE, _UNCHANGED_COVER, _COLOUR_SHIFT = 0.9, 0.97, 4
 
 
 class Copies(NamedTuple):
@@ -28,6 +30,8 @@ class Copies(NamedTuple):
     """How well each pair agrees, up to 1."""
     transforms: Array
     """L×2×3, from (x, y, 1) in a pair's first photo to its second. Both are 1 wide and 1 high."""
+    unchanged: Array
+    """Whether each pair shows the same picture in the same colours, even if mirrored or turned."""
 
 
 def find_copies(
@@ -35,16 +39,18 @@ def find_copies(
     effort: Effort,
     *,
     jobs: int,
+    labels: Array | None = None,
     known: Memo | None = None,
     advance: Callable[[int], object] | None = None,
 ) -> Copies:
     """Group the photos whose sketches, made with `effort`, show them to be near copies.
 
-    The groups depend neither on `jobs`, nor on `known`, nor on the order of the rows. The numbers
-    given to `advance` add up to the number of rows.
+    The groups depend neither on `jobs`, nor on `known`, nor on the order of the rows. With
+    `labels`, a scene of one class stays together however many variants it has. The numbers given to
+    `advance` add up to the number of rows.
     """
     advance = advance or (lambda _: None)
-    judge = Judge(sketches, effort, jobs, known)
+    judge = Judge(sketches, effort, jobs, known, lenient=labels is not None)
     count = len(judge.rows)
     advance(len(sketches) - count)
     proposed = propose(judge.codes, np.arange(count), effort.sortings, effort.proposals)
@@ -56,7 +62,8 @@ def find_copies(
         )
         advance(stop - start)
     pairs = _join_cliques(judge, np.concatenate(links), effort)
-    return _in_rows(judge, group(judge, pairs, judge.verdicts(pairs)), pairs)
+    labels = None if labels is None else labels[judge.rows]
+    return _in_rows(judge, group(judge, pairs, judge.verdicts(pairs), labels), pairs)
 
 
 def _confirm(judge: Judge, proposed: Array) -> Array:
@@ -97,7 +104,10 @@ def _in_rows(judge: Judge, centres: Array, pairs: Array) -> Copies:
     pairs = pairs[centres[pairs[:, 0]] == centres[pairs[:, 1]]]
     repeats = np.column_stack([judge.rows[pictures], rows])[judge.rows[pictures] != rows]
     same = np.zeros(len(repeats), VERDICT)
-    same["score"], same["transform"] = 1, IDENTITY
+    same["score"], same["covered"], same["transform"] = 1, 1, IDENTITY
     verdicts = np.concatenate([judge.verdicts(pairs), same])
     pairs = np.concatenate([judge.rows[pairs], repeats])
-    return Copies(groups, pairs, verdicts["score"], verdicts["transform"])
+    shifts = abs(np.diff(judge.colours[pairs], axis=1)).max(axis=(1, 2, 3), initial=0)
+    unchanged = (verdicts["change"] == 0) & (verdicts["score"] >= _UNCHANGED_SCORE)
+    unchanged &= (verdicts["covered"].min(axis=1) >= _UNCHANGED_COVER) & (shifts <= _COLOUR_SHIFT)
+    return Copies(groups, pairs, verdicts["score"], verdicts["transform"], unchanged)

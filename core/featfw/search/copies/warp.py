@@ -73,3 +73,20 @@ def sample(pictures: Array, which: Array, transforms: Array, places: Array, valu
             upper = (one - x) * picture[top, left] + x * picture[top, right]
             lower = (one - x) * picture[bottom, left] + x * picture[bottom, right]
             values[row, i] = (one - y) * upper + y * lower
+
+
+@kernel()
+def cell_means(pixels: Array, side: int) -> Array:
+    """Return the mean colour in each of side×side cells, from every other row and column."""
+    height, width = pixels.shape[:2]
+    means = np.empty((side, side, 3), np.uint8)
+    for row, column in np.ndindex(side, side):
+        top, left = row * height // side, column * width // side
+        red = green = blue = count = 0
+        for y in range(top, max(top + 1, (row + 1) * height // side), 2):
+            for x in range(left, max(left + 1, (column + 1) * width // side), 2):
+                red, green = red + pixels[y, x, 0], green + pixels[y, x, 1]
+                blue, count = blue + pixels[y, x, 2], count + 1
+        cell = means[row, column]
+        cell[0], cell[1], cell[2] = red // count, green // count, blue // count
+    return means
