@@ -30,11 +30,13 @@ def duplicates(
             write_duplicates(sys.stdout.buffer, found)
         elif found.groups:
             rows = [
-                ("" if position else number, c.relation, *wording.photo_sizes(c), c.path)
+                ("" if position else number, c.relation, *wording.photo_sizes(c), c.path, c.reason)
                 for number, group in enumerate(found.groups, 1)
                 for position, c in enumerate(group)
             ]
-            show_table(["Group", "Relation", "Pixels", "Size", "Path"], rows, left=(1, 4))
+            show_table(
+                ["Group", "Relation", "Pixels", "Size", "Path", "Reason"], rows, left=(1, 4, 5)
+            )
     say(wording.duplicates_summary(found))
     say_written(output, report)
 

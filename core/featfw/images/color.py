@@ -37,6 +37,12 @@ def to_srgb(picture: Pillow.Image, profile: bytes | None) -> Pillow.Image:
     return picture if picture.mode == "RGB" else picture.convert("RGB")
 
 
+def is_srgb(picture: Pillow.Image) -> bool:
+    """Return whether a picture has no colour profile, or one that changes nothing."""
+    profile = picture.info.get("icc_profile")
+    return not (profile and _transform(profile, "CMYK" if picture.mode == "CMYK" else "RGB"))
+
+
 def _on_page(layer: Pillow.Image, color: str) -> Pillow.Image:
     page = Pillow.new(layer.mode.removesuffix("A"), layer.size, color)
     page.paste(layer, mask=layer)

@@ -99,11 +99,11 @@ def write_duplicates(file: BinaryIO, found: Duplicates, table: AnyPath | None = 
     """Write a row for each photo that has a copy."""
     path_cell = path_cells(table)
     rows = [
-        (number, path_cell(c.path), c.relation, c.width, c.height, c.file_size)
+        (number, path_cell(c.path), c.relation, c.width, c.height, c.file_size, c.reason)
         for number, group in enumerate(found.groups, 1)
         for c in group
     ]
-    header = "group", "path", "relation", "width", "height", "bytes"
+    header = "group", "path", "relation", "width", "height", "bytes", "reason"
     write_csv(file, [header, *rows], (row[1] for row in rows))
 
 

@@ -6,23 +6,11 @@ by laying one picture on the other. In the order of the work:
 - `efforts` and `keypoints` reduce each photo to a sketch;
 - `proposals` finds the photos whose keypoints resemble each other;
 - `matching` guesses how one of a pair lies on the other, and `alignment` measures how well;
-- `grouping` turns the confirmed links into groups;
-- `relations` says how two photos of a group relate.
+- `grouping` turns the confirmed links into groups.
 """
 
 from featfw.search.copies.efforts import QUICK, THOROUGH, Effort
 from featfw.search.copies.judge import Memo, Sketches
-from featfw.search.copies.relations import Relation, relation
 from featfw.search.copies.search import Copies, find_copies
 
-__all__ = [
-    "QUICK",
-    "THOROUGH",
-    "Copies",
-    "Effort",
-    "Memo",
-    "Relation",
-    "Sketches",
-    "find_copies",
-    "relation",
-]
+__all__ = ["QUICK", "THOROUGH", "Copies", "Effort", "Memo", "Sketches", "find_copies"]

@@ -77,7 +77,7 @@ def align(first: Array, second: Array, guesses: Array) -> Array:
     still = np.where(swapped, second, first)[pairs].astype(np.float32)
     moving = np.where(swapped, first, second)[pairs].astype(np.float32)
     transforms = np.where(swapped[pairs], invert(guesses[pairs]), guesses[pairs]).astype(np.float32)
-    trust = np.ones_like(still)
+    trust: Array = np.ones_like(still)
     for _ in range(_FITS):
         moved, inside = _lay(moving, transforms)
         likeness, overall = _likeness(still, moved, inside)
