@@ -2,13 +2,15 @@
 
 Each Corel photo whose number ends in 3 gets the eleven copies of `copy_edits.py`. ImageHash and
 pdqhash are measured too if they are installed, each at the most generous distance that joins at
-most five pairs of originals besides those known to be copies.
+most five pairs of originals besides those known to be copies. A second table gives what
+`featfw duplicates` calls the copies of each kind.
 """
 
 import argparse
 import importlib.util
 import tempfile
 import time
+from collections import Counter
 from functools import partial
 from itertools import combinations
 from pathlib import Path
@@ -17,11 +19,13 @@ import numpy as np
 from PIL import Image as Pillow
 from threadpoolctl import threadpool_limits
 
+import featfw
 from copy_edits import EDITS
 from featfw.images.decode import load_pixels
 from featfw.images.image import Image
 from featfw.search.copies import QUICK, THOROUGH, find_copies
 from featfw.search.copies.grouping import components
+from featfw.search.duplicates.relations import Relation
 from measure import print_heading, print_machine, print_row
 
 WORKING_SIZE = 256
@@ -99,6 +103,15 @@ def detectors():
         yield f"featfw, {effort.name}", partial(featfw_groups, effort)
 
 
+def print_relations(files, copies):
+    groups = featfw.duplicates(files).groups
+    relations = {copy.path: copy.relation for group in groups for copy in group}
+    counts = Counter((file.stem.partition("-")[2], relations.get(str(file))) for file in copies)
+    print_heading("Copies that are called", *EDITS)
+    for relation in (*Relation, None):
+        print_row(relation or "in no group", *(counts[edit, relation] for edit in EDITS))
+
+
 @threadpool_limits.wrap(1)
 def main(originals, digit, folder):
     copies, sources = make_copies(originals, digit, folder)
@@ -120,6 +133,7 @@ def main(originals, digit, folder):
             " ".join(names) if 0 < len(names) <= WRONG_PAIRS_ALLOWED else len(names),
             f"{milliseconds:.2f}",
         )
+    print_relations(files, copies)
 
 
 if __name__ == "__main__":

@@ -126,3 +126,28 @@ def time_lapse(count):
     for n, frame in enumerate(frames):
         frame.paste(sky.crop((n, 0, n + SIZE[0], 70)))
     return frames
+
+
+def invoice(template, amounts, size=(620, 880), letters=18):
+    """A page whose layout and items follow from `template`, with these amounts beside them."""
+    random, page = generator(8, template), Image.new("RGB", size, "white")
+    draw = ImageDraw.Draw(page)
+    draw.rectangle((0, 0, size[0], 90), tuple(random.integers(0, 150, 3).tolist()))
+    draw.text((40, 24), "EXAMPLE SUPPLIES", "white", font_size=36)
+    for row, amount in enumerate(amounts):
+        y = 150 + 60 * row
+        item = "".join(random.choice(list("etaoinshrdlumwp  "), 24))
+        draw.text((40, y), item, "black", font_size=letters)
+        draw.text((size[0] - 40, y), amount, "black", font_size=letters, anchor="ra")
+        draw.line((40, y + 40, size[0] - 40, y + 40), "grey")
+    return page
+
+
+def garment(seed, colour, scale=1.0):
+    """A shape with folds, in one colour on white."""
+    random, angles = generator(9, seed), np.linspace(0, 2 * np.pi, 12, endpoint=False)
+    corners = 150 + random.uniform(60, 140, 12) * scale * np.array([np.cos(angles), np.sin(angles)])
+    ImageDraw.Draw(mask := Image.new("L", (300, 300))).polygon(corners.T.ravel().tolist(), 255)
+    folds = Image.fromarray(random.integers(150, 255, (14, 14), np.uint8)).resize(mask.size)
+    cloth = Image.fromarray((np.asarray(folds)[..., None] / 255 * colour).astype(np.uint8))
+    return Image.composite(cloth, Image.new("RGB", mask.size, "white"), mask)

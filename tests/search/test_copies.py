@@ -7,11 +7,10 @@ from functools import cache
 import numpy as np
 import pytest
 from PIL import Image as Pillow
-from PIL import ImageDraw
 
 from featfw.images.decode import load_pixels
 from featfw.images.image import Image
-from featfw.search.copies import QUICK, THOROUGH, Relation, find_copies, relation
+from featfw.search.copies import QUICK, THOROUGH, find_copies
 from featfw.search.copies.grouping import components
 from featfw.search.copies.proposals import differing_bits
 from featfw.support.kernels import bounds_checks
@@ -256,32 +255,6 @@ print(find_copies(sketches, QUICK, jobs=1).groups)
 def test_differing_bits_are_counted():
     for one, other in np.random.default_rng(0).integers(0, 2**64, (50, 2), np.uint64):
         assert differing_bits(one, other) == int(one ^ other).bit_count()
-
-
-def with_logo(photo):
-    ImageDraw.Draw(photo := photo.copy()).ellipse((200, 20, 230, 50), "white")
-    return photo
-
-
-@pytest.mark.parametrize(
-    ("other", "expected"),
-    [
-        (lambda photo: photo, Relation.SAME_PICTURE),
-        (lambda photo: photographed(photo.resize((160, 120)), 0), Relation.SAME_PICTURE),
-        (lambda photo: edited(photo, "grey"), Relation.EDITED),
-        (lambda photo: edited(photo, "mirror"), Relation.EDITED),
-        (lambda photo: edited(photo, "turn"), Relation.EDITED),
-        (lambda photo: edited(photo, "caption"), Relation.EDITED),
-        (lambda photo: edited(photo, "crop80"), Relation.EDITED),
-        (with_logo, Relation.EDITED),
-        (lambda photo: photo.rotate(3).crop((12, 12, 244, 180)), Relation.ANOTHER_SHOT),
-        (lambda photo: pictures.with_subject(photo, 0, 60), Relation.ANOTHER_SHOT),
-        (lambda photo: scene(1), Relation.ANOTHER_SHOT),
-    ],
-)
-def test_relations_are_named_alike_in_either_order(other, expected):
-    one, two = sketched([scene(0), other(scene(0))], THOROUGH)
-    assert relation(one, two) == relation(two, one) == expected
 
 
 @both_efforts

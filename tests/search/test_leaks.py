@@ -6,12 +6,21 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import ImageDraw
 
 import featfw
 from featfw.evaluation.metrics import Scores, paired_p_value
 from featfw.features import describer
 from helpers import save
-from search.pictures import camera_trap, edited, photographed, scene
+from search.pictures import (
+    camera_trap,
+    edited,
+    garment,
+    generator,
+    photographed,
+    products,
+    scene,
+)
 
 CHEAP = "--descriptors", "cld,ehd", "--classifier", "knn:k=1"
 
@@ -140,3 +149,65 @@ def test_copies_add_no_evidence():
     assert paired_p_value(*scores(3)) < 0.05 < paired_p_value(*once)
     assert paired_p_value(*grouped) == pytest.approx(paired_p_value(*once))
     assert grouped[1].interval == pytest.approx(once[1].interval)
+
+
+@pytest.mark.parametrize("copies", [12, 30])
+def test_any_number_of_patched_copies_stay_together(cli, copies):
+    for seed in range(16):
+        for n in range(copies):
+            x, y = generator(seed, n).integers(0, [205, 153]).tolist()
+            ImageDraw.Draw(picture := scene(seed)).rectangle((x, y, x + 50, y + 38), "black")
+            save(Path("data", "ab"[seed % 2], f"{seed}-{n}.jpg"), picture)
+    result = cli("run", "data", *CHEAP, "--folds", "2", "--json").json
+    assert (result["n_test"], result["n_test_groups"]) == (16 * copies, 16)
+
+
+def test_different_subjects_of_one_class_before_one_backdrop_stay_apart(cli):
+    for n, picture in enumerate(products(20)):
+        save(Path("data", "things", f"{n}.jpg"), picture)
+    fill("data/scenes", range(20))
+    assert cli("run", "data", *CHEAP, "--folds", "2", "--json").json["n_test_groups"] == 40
+
+
+def test_one_product_in_three_colours_is_three_classes(cli):
+    for name, colour in {
+        "red": (200, 30, 30),
+        "green": (30, 130, 50),
+        "blue": (40, 70, 200),
+    }.items():
+        for seed in range(9):
+            save(Path("shop", name, f"{seed}.jpg"), garment(seed, colour), quality=92)
+    outcome = cli("run", "shop", *CHEAP, "--json")
+    assert (outcome.json["n_train"], outcome.json["n_test"]) == (18, 9)
+    assert "different labels" not in outcome.err
+
+
+def split_with_a_copied_class(copied, others):
+    """Every test photo of the class `copied` has a copy in training."""
+    for number, name in enumerate([copied, *others]):
+        seeds = range(20 * number, 20 * number + 12)
+        fill(Path("data", "train", name), seeds[:8])
+        for seed in seeds[:4] if name == copied else seeds[8:]:
+            save(Path("data", "test", name, f"t{seed}.jpg"), photographed(scene(seed), seed))
+
+
+def test_a_class_that_cannot_be_tested_is_named_whatever_its_name(cli):
+    results = []
+    for name in ("a", "z"):
+        shutil.rmtree("data", ignore_errors=True)
+        split_with_a_copied_class(name, ["m", "n"])
+        results.append(cli("run", "data", *CHEAP, "--json").json)
+        assert results[-1]["untested_classes"] == [name]
+        shown = " ".join(cli("run", "data", *CHEAP).out.split())
+        assert f"No image of {name} could be tested. The figures cover the other 2" in shown
+    assert results[0]["n_test"] == results[1]["n_test"] == 8
+    assert results[0]["balanced_accuracy"] == results[1]["balanced_accuracy"]
+
+
+@pytest.mark.parametrize("name", ["a", "z"])
+def test_with_one_class_left_to_test_it_stops(cli, name):
+    split_with_a_copied_class(name, ["m"])
+    error = cli("run", "data", *CHEAP).error
+    assert f"Every test image of '{name}'" in error
+    assert "--copies bytes" in error
+    assert cli("run", "data", *CHEAP, "--copies", "bytes", "--json").json["n_test"] == 8

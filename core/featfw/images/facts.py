@@ -18,6 +18,8 @@ from featfw.images.color import is_srgb
 from featfw.images.formats import format_of, identify
 from featfw.images.geometry import Size, turned, upright_turn
 
+PROFILE = "a colour profile"
+
 _TAG = ExifTags.Base
 _CAMERA_TAGS = _TAG.Make, _TAG.Model
 _NOTE_TAGS = _TAG.ImageDescription, _TAG.Artist, _TAG.Copyright, _TAG.Rating
@@ -84,7 +86,7 @@ def file_facts(content: bytes) -> FileFacts:
         frames += "mp" in picture.info or bool(_VIDEO.search(content))
     extras = {
         "transparency": picture.has_transparency_data and _shows_through(picture),
-        "a colour profile": not is_srgb(picture),
+        PROFILE: not is_srgb(picture),
     }
     return FileFacts(
         picture.format or kind,

@@ -133,9 +133,11 @@ def duplicates_summary(found: Duplicates) -> str:
     if not found.groups:
         return f"Found no copies among {photos}."
     others = [copy.file_size for group in found.groups for copy in group[1:]]
+    spare = [copy.file_size for group in found.groups for copy in group if copy.is_spare]
     return (
         f"Found {counted(len(found.groups), 'group')} among {photos}. Besides the best of each, "
-        f"they hold {counted(len(others), 'file')} with {file_size(sum(others))}."
+        f"they hold {counted(len(others), 'file')} with {file_size(sum(others))}, of "
+        f"which {len(spare):,} with {file_size(sum(spare))} can be deleted with nothing lost."
     )
 
 

@@ -9,18 +9,23 @@ from featfw.support.runtime import Runtime
 # A browser lays out only the sections that are open.
 _GROUPS_IN_A_SECTION = 50
 _PICTURES_IN_A_GROUP = 24
+# The longer side of the pictures on a page that has up to so many. Others get the usual thumbnails.
+_SIDES = {300: 1400, 1500: 800, 5000: 400}
 
 
 def write_duplicates_report(path: str | Path, found: Duplicates, runtime: Runtime) -> None:
     """Write one page with the photos of each group side by side."""
     shown = [copy for group in found.groups for copy in group[:_PICTURES_IN_A_GROUP]]
     shown = shown[:MOST_PICTURES]
-    jpegs = thumbnails([copy.path for copy in shown], runtime, [copy.digest for copy in shown])
+    side = next((side for most, side in _SIDES.items() if len(shown) <= most), 0)
+    paths, digests = [copy.path for copy in shown], [copy.digest for copy in shown]
+    jpegs = thumbnails(paths, runtime, digests, side)
     write_page(
         path,
         "duplicates.html",
         title="Duplicates",
         found=found,
+        link=lambda photo: Path(photo).absolute().as_uri(),
         sections=_GROUPS_IN_A_SECTION,
         thumbnails={copy.path: jpeg for copy, jpeg in zip(shown, jpegs, strict=True) if jpeg},
     )

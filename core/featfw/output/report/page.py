@@ -46,13 +46,13 @@ def write_page(path: str | Path, template: str, **values: object) -> None:
 
 
 def thumbnails(
-    paths: Sequence[str], runtime: Runtime, digests: Sequence[bytes] | None = None
+    paths: Sequence[str], runtime: Runtime, digests: Sequence[bytes] | None = None, side: int = 0
 ) -> list[bytes]:
-    """Return a thumbnail of each photo, smaller if they are many.
+    """Return a thumbnail of each photo. Unless their `side` is given, many are smaller than few.
 
     They are cached under `digests`, or else under the files' signatures if all have one.
     """
-    side = _SMALL_SIDE if len(paths) > _MANY_PICTURES else THUMBNAIL_SIDE
+    side = side or (_SMALL_SIDE if len(paths) > _MANY_PICTURES else THUMBNAIL_SIDE)
     subjects = digests or file_states(paths).signatures
     if not all(subjects):
         subjects, runtime = list(map(os.fsencode, paths)), replace(runtime, cache=False)

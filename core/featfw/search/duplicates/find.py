@@ -38,6 +38,11 @@ class Copy(NamedTuple):
     digest: bytes
     reason: str
 
+    @property
+    def is_spare(self) -> bool:
+        """Whether nothing is lost with this file, as long as the group's best is kept."""
+        return self.relation in (Relation.IDENTICAL, Relation.SAME_PICTURE)
+
 
 class Duplicates(NamedTuple):
     """The groups, each with its best photo first, and how many photos were compared."""

@@ -104,6 +104,8 @@ class Pair:
         if source.size == copy.size and source.step > copy.step:  # The rougher is tested.
             source, copy = copy, source
         pixels = self.pixels(copy)
+        if source.size == copy.size and not copy.step:
+            return np.array_equal(self.pixels(source), pixels)
         return is_same(
             self.resizing.applied(self.pixels(source), size_of(pixels)), pixels, copy.step
         )

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from featfw.images.decode import decode, read_file, upright_size
-from featfw.images.facts import FileFacts, file_facts
+from featfw.images.facts import PROFILE, FileFacts, file_facts
 from featfw.images.geometry import Size
 from featfw.search.duplicates.pixels import averaged
 from featfw.support.arrays import Array
@@ -18,6 +18,8 @@ from featfw.support.errors import UnreadableImageError
 VIEW_SIDE = 700
 # A file that does not declare its step is taken to have that of a JPEG at quality 75.
 _USUAL_STEP = 8
+# Converting from a wider gamut to sRGB magnifies the errors of compression by up to this.
+_WIDE_GAMUT = 1.5
 # So many photos of a group keep their bytes and pixels in memory.
 _MOST_LOADED = 4
 # The channels of a grey picture differ by no more levels than this.
@@ -52,7 +54,8 @@ class Photo:
     @property
     def step(self) -> float:
         """The step to which its compression rounds, as declared or else as is usual."""
-        return _USUAL_STEP if self.facts.step is None else self.facts.step
+        step = _USUAL_STEP if self.facts.step is None else self.facts.step
+        return _WIDE_GAMUT * step if PROFILE in self.facts.extras else step
 
     @cached_property
     def is_grey(self) -> bool:
@@ -69,7 +72,9 @@ class Photo:
         if factor not in self._pictures:
             if any(finer < factor for finer in self._pictures):
                 width, height = (math.ceil(length / factor) for length in self.size)
-                self._pictures[factor] = averaged(self.at_least(2 * longer / factor), (width, height))
+                self._pictures[factor] = averaged(
+                    self.at_least(2 * longer / factor), (width, height)
+                )
             else:
                 self._pictures[factor] = decode(content, math.ceil(longer / factor))
         return self._pictures[factor]

@@ -25,13 +25,13 @@ class _Channel(NamedTuple):
 
     Attributes:
         steps: JPEG's usual steps for the coefficients, as multiples of the first.
-        contrast: The contrast of a block at which its errors double, as clipping adds to them.
+        contrast: The contrast of a block at which its errors double, as resampling adds to them.
         most_softer: The share of the Laplacian that the softest resampling adds.
-        least_limit: An error of this size is never a change.
+        least_limit: An error of this size is no change, unless the files are very clean.
     """
 
     steps: Array
-    contrast: float
+    contrast: float | Array
     most_softer: float
     least_limit: float
 
@@ -39,8 +39,9 @@ class _Channel(NamedTuple):
 _LUMA_STEPS = 16, 11, 10, 16, 12, 12, 14, 19, 14, 13, 16, 24, 14, 17, 22, 29
 _CHROMA_STEPS = 17, 18, 24, 47, 18, 21, 26, 66, 24, 26, 56, 99, 47, 66, 99, 99
 _BRIGHTNESS = _Channel(np.array(_LUMA_STEPS, np.float32) / 16, 500, 0.2, 8)
-_COLOUR = _Channel(np.array(_CHROMA_STEPS, np.float32) / 17, 50, 0.4, 14)
-_CHANNELS = _BRIGHTNESS, _COLOUR, _COLOUR
+_COLOUR = _Channel(np.array(_CHROMA_STEPS, np.float32) / 17, 300, 0.4, 14)
+# A lossless file gets this share of the least limits, and each so many levels of step add a whole.
+_SHARE_IF_LOSSLESS, _STEP_FOR_WHOLE_LIMIT = 0.4, 6
 
 # A changed block has this many times the noise, or else more error than any usual compression.
 _TIMES_NOISE, _MOST_LIMIT = 2.2, 36
@@ -58,6 +59,8 @@ _CLIPPED, _RIPPLING, _MOST_CLIPPING = 2, 30, 8
 # A colour that bleeds over an edge is clipped if it is within so many levels of its limit, which
 # turns this share of its error into brightness.
 _NEARLY_CLIPPED, _COLOUR_IN_BRIGHTNESS = 12, 0.3
+# In such blocks the errors of colour double at this contrast already.
+_CLIPPED_CONTRAST = 50
 # The most that compression moves the mean of a whole picture, in levels.
 _MEAN_SHIFT = 1.5
 _STRIP_ROWS = 64
@@ -73,15 +76,23 @@ def is_same(source: Array, copy: Array, step: float) -> bool:
     Both are RGB pictures of one size.
     """
     planes, others = _planes(source), _planes(copy)
-    if all(map(_is_close, planes, others, _CHANNELS, strict=True)):
+    share = min(1, _SHARE_IF_LOSSLESS + step / _STEP_FOR_WHOLE_LIMIT)
+    brightness, colour = (
+        channel._replace(least_limit=share * channel.least_limit)
+        for channel in (_BRIGHTNESS, _COLOUR)
+    )
+    if all(map(_is_close, planes, others, (brightness, colour, colour), strict=True)):
         return True
     # Most formats keep colour at half size. Where it then bleeds over an edge, it may be clipped.
     if cv2.norm(subsampled := _subsampled(source), copy) < cv2.norm(source, copy):
         source, planes = subsampled, _planes(subsampled)
-    luma = _without_clipped_colour(source, copy)
-    noise = _noise_if_same(planes[0], luma, _BRIGHTNESS, _NOISE_OF_A_STEP * step)
+    is_clipped = ~cv2.inRange(copy, (_NEARLY_CLIPPED + 1,) * 3, (254 - _NEARLY_CLIPPED,) * 3)
+    luma = _without_clipped_colour(source, copy, is_clipped)
+    has_clipping = _coefficients(halved(is_clipped))[0] > 0
+    colour = colour._replace(contrast=np.where(has_clipping, _CLIPPED_CONTRAST, colour.contrast))
+    noise = _noise_if_same(planes[0], luma, brightness, _NOISE_OF_A_STEP * step)
     return noise is not None and all(
-        _noise_if_same(plane, other, _COLOUR, max(step, noise)) is not None
+        _noise_if_same(plane, other, colour, max(step, noise)) is not None
         for plane, other in zip(planes[1:], others[1:], strict=True)
     )
 
@@ -89,7 +100,7 @@ def is_same(source: Array, copy: Array, step: float) -> bool:
 def rounding_error(plane: Array, other: Array) -> float:
     """Return the root mean square difference of the coefficients in a typical busy block."""
     contrast = _norms(_coefficients(plane, cv2.BORDER_REPLICATE)[1:])
-    errors = _errors(plane, other)[:, contrast >= np.median(contrast)]
+    errors = _errors(plane, other)[:, contrast >= min(_BUSY, contrast.max())]
     return float(np.sqrt(np.median(np.square(errors).mean(axis=0))))
 
 
@@ -113,13 +124,11 @@ def _subsampled(picture: Array) -> Array:
     return np.asarray(cv2.cvtColor(cv2.merge([luma, *chroma]), cv2.COLOR_YCrCb2RGB))
 
 
-def _without_clipped_colour(source: Array, copy: Array) -> Array:
+def _without_clipped_colour(source: Array, copy: Array, is_clipped: Array) -> Array:
     """Return the copy's brightness, moved towards the source's as far as clipping can explain."""
     planes, others = (cv2.split(cv2.cvtColor(p, cv2.COLOR_RGB2YCrCb)) for p in (source, copy))
     colour_error = cv2.add(*map(cv2.absdiff, planes[1:], others[1:], strict=True))
-    is_unclipped = cv2.inRange(copy, (_NEARLY_CLIPPED + 1,) * 3, (254 - _NEARLY_CLIPPED,) * 3)
-    excused = cv2.convertScaleAbs(colour_error, alpha=_COLOUR_IN_BRIGHTNESS)
-    excused = cv2.subtract(excused, is_unclipped)
+    excused = cv2.convertScaleAbs(colour_error, alpha=_COLOUR_IN_BRIGHTNESS) & is_clipped
     limits = cv2.subtract(others[0], excused), cv2.add(others[0], excused)
     return np.asarray(np.clip(planes[0], *limits))
 

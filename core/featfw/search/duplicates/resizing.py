@@ -76,7 +76,10 @@ def closest_resizing(source: Array, copy: Array, window: Window | None = None) -
         Resizing(resize, window, np.asarray(resize(part, size_of(found), corners)), found)
         for resize in _RESIZERS
     )
-    return min(tries, key=lambda tried: tried.miss)
+    # Compression drops the finest detail, which would favour a soft filter. So it is left out.
+    return min(
+        tries, key=lambda tried: cv2.norm(cv2.pyrDown(tried.made.astype(np.float32) - found))
+    )
 
 
 def _busiest_window(picture: Array) -> Window:

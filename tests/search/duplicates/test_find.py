@@ -9,8 +9,8 @@ from PIL import Image
 
 import featfw
 from featfw.features import describer
-from featfw.search import duplicates
 from featfw.search.copies import judge
+from featfw.search.duplicates import find
 from helpers import read_csv, save
 from search.pictures import edited, photographed, scene
 
@@ -45,10 +45,14 @@ def test_each_photo_is_related_to_the_best_of_its_group_and_none_is_touched(cli,
         ("2", "<b>=grey.jpg", "edited or cropped", "256"),
     ]
     assert all(int(row["bytes"]) == Path(row["path"]).stat().st_size for row in rows)
+    assert [row["reason"] for row in rows[5:]] == ["in colour", "grey"]
     assert "2 groups among 13 photos" in outcome.err
+    assert "of which 2 with" in " ".join(outcome.err.split())
     assert before == {p: (p.read_bytes(), p.stat().st_mtime_ns) for p in Path(library).iterdir()}
     page = Path("r.html").read_text()
     assert (page.count("<img"), "&lt;b&gt;=grey" in page, "<b>=" in page) == (7, True, False)
+    assert all(f'href="{Path(row["path"]).absolute().as_uri()}"' in page for row in rows)
+    assert "<b>best</b>: in colour" in page
 
 
 def test_one_file_under_two_names_is_not_its_own_copy(tmp_path):
@@ -90,8 +94,7 @@ def test_a_second_run_does_only_what_is_new(cli, library, monkeypatch):
         for place in (
             (describer, "decode"),
             (judge, "align"),
-            (duplicates, "relation"),
-            (duplicates, "upright_size"),
+            (find, "examine"),
         ):
             patch.setattr(*place, forbidden)
         patch.setattr("featfw.output.report.page.thumbnail", forbidden)
@@ -104,3 +107,18 @@ def test_a_second_run_does_only_what_is_new(cli, library, monkeypatch):
 def test_an_output_cannot_replace_a_photo(cli, library):
     Path("out.csv").symlink_to("photos/3.jpg")
     assert "Will not write over" in cli("duplicates", library, "--output", "out.csv").error
+
+
+def test_a_file_that_changes_while_it_is_compared_gets_no_verdict(cli, library, monkeypatch):
+    search = find.near_copies
+
+    def search_and_change(*arguments):
+        found = search(*arguments)
+        save(Path("photos/0.jpg"), scene(20))
+        return found
+
+    Path("photos/0 (1).jpg").unlink()
+    monkeypatch.setattr(find, "near_copies", search_and_change)
+    outcome = cli("duplicates", library)
+    assert [Path(row["path"]).name for row in read_csv(outcome.out)] == ["1.jpg", "<b>=grey.jpg"]
+    assert "has changed" in " ".join(outcome.err.split())
