@@ -62,9 +62,11 @@ def unlisted_pairs(originals):
     return unlisted
 
 
-def featfw_groups(effort, files, _unlisted):
+def featfw_groups(effort, labels, files, _unlisted):
+    """The quick search serves `run`, which also gives it the labels."""
+    labels = np.array([labels[file] for file in files]) if effort is QUICK else None
     sketches = np.array([effort.sketch(Image(load_pixels(file, WORKING_SIZE))) for file in files])
-    return find_copies(sketches, effort, jobs=1).groups
+    return find_copies(sketches, effort, jobs=1, labels=labels).groups
 
 
 def phash(file):
@@ -90,7 +92,7 @@ def peer_groups(hasher, files, unlisted):
     return components(len(files), np.argwhere(agreement > wrong[-WRONG_PAIRS_ALLOWED - 1]))
 
 
-def detectors():
+def detectors(labels):
     for name, module, hasher in (
         ("ImageHash `phash`", "imagehash", phash),
         ("Meta's PDQ, eight orientations", "pdqhash", pdq),
@@ -100,7 +102,7 @@ def detectors():
         else:
             print_row(name, f"{module} is not installed")
     for effort in (QUICK, THOROUGH):
-        yield f"featfw, {effort.name}", partial(featfw_groups, effort)
+        yield f"featfw, {effort.name}", partial(featfw_groups, effort, labels)
 
 
 def print_relations(files, copies):
@@ -117,7 +119,9 @@ def main(originals, digit, folder):
     copies, sources = make_copies(originals, digit, folder)
     files, count, unlisted = originals + copies, len(originals), unlisted_pairs(originals)
     print_heading("Share found, %", "All", *EDITS, "Other pairs joined", "ms a photo")
-    for name, detect in detectors():
+    _, classes = np.unique([path.parent.name for path in originals], return_inverse=True)
+    labels = dict(zip(files, [*classes, *classes[sources]], strict=True))
+    for name, detect in detectors(labels):
         # A small run first, so that importing and compiling are not timed.
         detect(files[:50] + copies[:50], unlisted[:50, :50])
         start = time.perf_counter()
