@@ -21,11 +21,11 @@ from threadpoolctl import threadpool_limits
 
 import featfw
 from copy_edits import EDITS
+from featfw import Relation, connected_components
 from featfw.images.decode import load_pixels
 from featfw.images.image import Image
-from featfw.search.copies import QUICK, THOROUGH, find_copies
-from featfw.search.copies.grouping import components
-from featfw.search.duplicates.relations import Relation
+from featfw_plugins.copy_detectors.near.efforts import QUICK, THOROUGH
+from featfw_plugins.copy_detectors.near.search import find_copies
 from measure import print_heading, print_machine, print_row
 
 WORKING_SIZE = 256
@@ -89,7 +89,9 @@ def peer_groups(hasher, files, unlisted):
     agreement = np.max([signs[:, 0] @ turned.T for turned in signs.swapaxes(0, 1)], axis=0)
     agreement = np.maximum(agreement, agreement.T)
     wrong = np.sort(agreement[: len(unlisted), : len(unlisted)][unlisted])
-    return components(len(files), np.argwhere(agreement > wrong[-WRONG_PAIRS_ALLOWED - 1]))
+    return connected_components(
+        len(files), np.argwhere(agreement > wrong[-WRONG_PAIRS_ALLOWED - 1])
+    )
 
 
 def detectors(labels):

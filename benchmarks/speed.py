@@ -6,7 +6,7 @@ from pathlib import Path
 
 from large_training import large
 from measure import print_heading, print_machine
-from parallel import cores, serial_share
+from parallel import cores
 from per_image import camera, mpeg7, peers, scene, usual_descriptors
 from previous import previous
 from size import classes, duplicates, many_jobs, photos, second_predict, second_similar
@@ -25,7 +25,6 @@ GROUPS = {
         folds,
         compare,
         cores,
-        serial_share,
         cache_cost,
         start_up,
         ten_times,

@@ -1,6 +1,7 @@
 from . import distances as distances
 from . import invariants as invariants
 from . import testing as testing
+from .cache.table import cached_bytes as cached_bytes
 from .commands.compare import compare as compare
 from .commands.duplicates import duplicates as duplicates
 from .commands.evaluate import evaluate as evaluate
@@ -17,7 +18,16 @@ from .estimators import load as load
 from .features.describe import describe as describe
 from .images.degrade import Degradation as Degradation
 from .images.image import Image as Image
+from .images.image_file import FileFacts as FileFacts
+from .images.image_file import ImageFile as ImageFile
 from .interfaces.block import Block as Block
+from .interfaces.copies import Copies as Copies
+from .interfaces.copies import CopyDetector as CopyDetector
+from .interfaces.copies import CopySearch as CopySearch
+from .interfaces.copies import Finding as Finding
+from .interfaces.copies import PairCache as PairCache
+from .interfaces.copies import Relation as Relation
+from .interfaces.copies import Sketches as Sketches
 from .interfaces.kinds import Classifier as Classifier
 from .interfaces.kinds import Descriptor as Descriptor
 from .interfaces.kinds import Fusion as Fusion
@@ -32,6 +42,8 @@ from .registry.hooks import Lazy as Lazy
 from .registry.hooks import Preset as Preset
 from .registry.hooks import hookimpl as hookimpl
 from .support.arrays import Array as Array
+from .support.arrays import connected_components as connected_components
+from .support.arrays import pieces as pieces
 from .support.arrays import squared_distances as squared_distances
 from .support.balance import balanced_accuracy as balanced_accuracy
 from .support.balance import class_weights as class_weights
@@ -41,7 +53,6 @@ from .support.errors import ModelError as ModelError
 from .support.errors import PluginError as PluginError
 from .support.errors import UnreadableImageError as UnreadableImageError
 from .support.errors import UsageError as UsageError
-from .support.file_cache import cached_bytes as cached_bytes
 from .support.kernels import kernel as kernel
 from .support.runtime import Runtime as Runtime
 from .support.threads import ordered_map as ordered_map

@@ -5,7 +5,8 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from functools import partial
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,12 +20,12 @@ from featfw.features.batch import Batch
 from featfw.features.codebooks import learn
 from featfw.features.describe import feature_names
 from featfw.features.describer import Describer, check_max_side
-from featfw.features.stream import stream_batches
+from featfw.features.extraction import extract_batches
 from featfw.features.table import Features
 from featfw.images.decode import ImageLike, is_encoded
 from featfw.interfaces.kinds import Classifier, Descriptor, Fusion
 from featfw.learning.fit import fit
-from featfw.learning.model import Model
+from featfw.learning.model import Answers, Model
 from featfw.learning.model_file import load_model, save_model
 from featfw.learning.pipeline import Pipeline
 from featfw.learning.prediction import stream_answers
@@ -36,10 +37,22 @@ from featfw.samples.table import Samples
 from featfw.support.arrays import Array
 from featfw.support.defaults import DEFAULT_COPIES, DEFAULT_MAX_SIDE, EXTRACTOR_PRESET
 from featfw.support.errors import UsageError
-from featfw.support.interrupts import keeping_interrupts
 from featfw.support.runtime import MAX_SEED, Runtime
 
 type Seed = int | np.random.RandomState | None
+
+
+class _LastAnswers(NamedTuple):
+    """What a model made of the images with these digests, and which field was asked for."""
+
+    model: Model
+    digests: list[bytes]
+    answers: Answers
+    asked: str
+
+
+# They are kept outside the estimator, which predicting must leave as it is.
+_last_answers: WeakKeyDictionary[BaseEstimator, _LastAnswers] = WeakKeyDictionary()
 
 
 class _ImageEstimator(BaseEstimator):  # type: ignore[misc]
@@ -97,7 +110,6 @@ class Extractor(TransformerMixin, _ImageEstimator):  # type: ignore[misc]
         self.cache = cache
         self.registry = registry
 
-    @keeping_interrupts()
     def fit(self, X: Iterable[ImageLike], y: object = None) -> Self:
         """Let the descriptors that learn do so. Without those, `transform` needs no `fit`."""
         descriptors = self._chosen()
@@ -106,13 +118,12 @@ class Extractor(TransformerMixin, _ImageEstimator):  # type: ignore[misc]
         self.descriptors_ = descriptors
         return self
 
-    @keeping_interrupts()
     def transform(self, X: Iterable[ImageLike]) -> Array:
         """Return one row for each image."""
         check_is_fitted(self)
         describer, images = self._describer(), _images(X)
         length = sum(column.length for column in describer.columns)
-        batches = stream_batches(describer, images, self._runtime())
+        batches = extract_batches(describer, images, self._runtime())
         return _stacked(batches, np.empty((len(images), length), np.float32))
 
     def fit_transform(self, X: Iterable[ImageLike], y: object = None) -> Array:
@@ -175,7 +186,6 @@ class ImageClassifier(ClassifierMixin, TransformerMixin, _ImageEstimator):  # ty
         self.cache = cache
         self.registry = registry
 
-    @keeping_interrupts()
     def fit(
         self,
         X: Iterable[ImageLike],
@@ -211,30 +221,27 @@ class ImageClassifier(ClassifierMixin, TransformerMixin, _ImageEstimator):  # ty
         features = Features(samples, pipeline.max_side, self._runtime(self._seed()))
         return self._adopt(fit(pipeline, samples, features, self.copies).model)
 
-    @keeping_interrupts()
     def predict_proba(self, X: Iterable[ImageLike]) -> Array:
         """Return the probability of each of `classes_` for each image."""
-        return self._answers(X)[:, self._columns]
+        return self._answers(X, "probabilities")[:, self._columns]
 
-    @keeping_interrupts()
     def familiarity(self, X: Iterable[ImageLike]) -> Array:
         """Return how each image compares with the training images, from 0 to 1.
 
         About 5% of new images of the trained classes are under 0.05. An older model gives NaN.
         """
-        return self._answers(X)[:, -1]
+        return self._answers(X, "familiarity")
 
     def predict(self, X: Iterable[ImageLike]) -> Array:
         """Return the most probable class of each image."""
         best = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
-    @keeping_interrupts()
     def transform(self, X: Iterable[ImageLike]) -> Array:
         """Return the vector that the classifier sees of each image: scaled, weighted and joined."""
         check_is_fitted(self)
         pipeline, images = self.model_.pipeline, _images(X)
-        batches = stream_batches(self.model_.describer, images, self._runtime())
+        batches = extract_batches(self.model_.describer, images, self._runtime())
         matrix = np.empty((len(images), len(vector_names(pipeline))), np.float32)
         return _stacked(batches, matrix, partial(vectors, pipeline))
 
@@ -253,11 +260,21 @@ class ImageClassifier(ClassifierMixin, TransformerMixin, _ImageEstimator):  # ty
         check_is_fitted(self)
         save_model(self.model_, path)
 
-    def _answers(self, X: Iterable[ImageLike]) -> Array:
+    def _answers(self, X: Iterable[ImageLike], field: str) -> Array:
+        """Return one field of the answers. The other waits, in case it is asked for next."""
         check_is_fitted(self)
-        images = _images(X)
-        batches = stream_answers(self.model_, images, self._runtime())
-        return _stacked(batches, np.empty((len(images), len(self.classes_) + 1)))
+        images, model, runtime = _images(X), self.model_, self._runtime()
+        last = _last_answers.pop(self, None)
+        could_serve = last and last.model is model and last.asked != field
+        if could_serve and last and last.digests == _digests(images, model.max_side, runtime):
+            return np.asarray(getattr(last.answers, field))
+        digests, parts = [], []
+        for batch, part in stream_answers(model, images, runtime):
+            digests += [record.digest for record in batch.records]
+            parts.append(part)
+        answers = Answers.joined(parts, len(model.classes))
+        _last_answers[self] = _LastAnswers(model, digests, answers, field)
+        return np.asarray(getattr(answers, field))
 
     def _adopt(self, model: Model) -> Self:
         # scikit-learn's metrics expect sorted classes; the commands sort theirs ignoring case.
@@ -286,6 +303,11 @@ def load(
         registry=registry,
     )
     return classifier._adopt(model)
+
+
+def _digests(images: list[ImageLike], max_side: int, runtime: Runtime) -> list[bytes]:
+    batches = extract_batches(Describer((), max_side), images, runtime, digests=True)
+    return [record.digest for batch in batches for record in batch.records]
 
 
 def _stacked(

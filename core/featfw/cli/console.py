@@ -51,9 +51,9 @@ def show_table(
     lines = [[as_shown(printable(cell)) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     if headings:
-        lines.insert(
-            1, [("─" if name else " ") * n for name, n in zip(headings, widths, strict=True)]
-        )
+        rule = "─" if as_shown("─") == "─" else "-"
+        rules = [(rule if name else " ") * n for name, n in zip(headings, widths, strict=True)]
+        lines.insert(1, rules)
     for line in lines:
         gaps = (" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
         cells = (

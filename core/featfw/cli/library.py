@@ -8,12 +8,14 @@ from typer import Argument, Option
 import featfw
 from featfw.cli import options
 from featfw.cli.console import prints_rows, say, say_written, show, show_table
-from featfw.support.defaults import DEFAULT_TOP
+from featfw.support.defaults import DEFAULT_COPIES, DEFAULT_TOP
 
 
 def duplicates(
     *,
     images: options.Images,
+    copies: Annotated[str, Option(metavar="NAME", help="The copy detector.")] = DEFAULT_COPIES,
+    registry: options.Registry = None,
     output: options.Table = None,
     report: options.Report = None,
     runtime: options.Running,
@@ -22,7 +24,9 @@ def duplicates(
     from featfw.output import wording
     from featfw.output.csv_tables import write_duplicates
 
-    found = featfw.duplicates(images, output=output, report=report, runtime=runtime)
+    found = featfw.duplicates(
+        images, copies=copies, registry=registry, output=output, report=report, runtime=runtime
+    )
     if not found.photos:
         raise featfw.UsageError("No image could be read.")
     if prints_rows(output, report):

@@ -143,7 +143,7 @@ def _choose_grouping(
         _data(metavar="NAME", help="A table's column, such as site, that no split divides."),
     ] = None,
     copies: Annotated[
-        str, _data(metavar="near|bytes", help="Keep near copies together, or only identical files.")
+        str, _data(metavar="NAME", help="The copy detector: near, or bytes for identical files.")
     ] = DEFAULT_COPIES,
 ) -> dict[str, Any]:
     return dict(locals())

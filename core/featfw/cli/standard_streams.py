@@ -1,33 +1,7 @@
 """Standard output and error that are closed, broken, or unable to encode every character."""
 
-import codecs
 import os
 import sys
-import unicodedata
-
-_PLAIN = "featfw-plain"
-_EQUIVALENTS = {
-    "γ": "gamma",
-    "σ": "sigma",
-    "Σ": "Sigma",
-    "α": "alpha",
-    "\N{GREEK SMALL LETTER MU}": "mu",
-    "\N{MICRO SIGN}": "u",
-    "→": "->",
-    "─": "-",
-    "–": "-",
-    "−": "-",
-    "≈": "~",
-    "≥": ">=",
-    "≤": "<=",
-    "±": "+/-",
-    "×": "x",
-    "·": "*",
-    "²": "^2",
-    "√": "sqrt",
-    "…": "~",  # Rich ends a cell that it cuts short with this, so it must stay one column wide.
-    "°": " deg",
-}
 
 
 def prepare_streams() -> None:
@@ -37,12 +11,12 @@ def prepare_streams() -> None:
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors=_PLAIN)  # type: ignore[union-attr]
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
 
 
 def as_shown(text: str) -> str:
     """Return text as standard output will show it, so that its width can be measured."""
-    return text.encode(sys.stdout.encoding, _PLAIN).decode(sys.stdout.encoding)
+    return text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding)
 
 
 def flush_output() -> None:
@@ -53,19 +27,3 @@ def flush_output() -> None:
         # Python would try again as it exits, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise
-
-
-def _replace_plainly(error: UnicodeError) -> tuple[str, int]:
-    if not isinstance(error, UnicodeEncodeError):
-        raise error
-    return "".join(map(_plain, error.object[error.start : error.end])), error.end
-
-
-def _plain(character: str) -> str:
-    r"""Return a symbol's equivalent, a letter without its accents, or else a code like `\u5ba4`."""
-    parts = unicodedata.normalize("NFKD", character)
-    bare = "".join(part for part in parts if not unicodedata.combining(part))
-    return _EQUIVALENTS.get(character, bare if bare.isascii() else ascii(character)[1:-1])
-
-
-codecs.register_error(_PLAIN, _replace_plainly)

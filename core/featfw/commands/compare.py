@@ -12,11 +12,9 @@ from featfw.images.degrade import Degradation
 from featfw.registry.lookup import RegistryPath
 from featfw.samples.source import DataSource, ReadingOptions
 from featfw.support.defaults import DEFAULT_MAX_SIDE
-from featfw.support.interrupts import keeping_interrupts
 from featfw.support.runtime import Runtime
 
 
-@keeping_interrupts()
 def compare(
     data: str | Path | None = None,
     *,
@@ -64,7 +62,7 @@ def compare(
     )
     protocol = Protocol(degradation or Degradation(), folds, repeats)
     files = ResultFiles(report, predictions, output)
-    files.check([data, test], registry)
+    files.check([data, test, registry])
     with source.opened(runtime) as samples:
         comparison = Comparison(run_experiment(samples, source, pipelines, protocol, runtime))
         files.write(comparison, "compare", choices)

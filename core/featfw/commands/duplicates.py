@@ -2,33 +2,35 @@
 
 from pathlib import Path
 
+from featfw.interfaces.copies import CopyDetector
+from featfw.output.checks import CSV, HTML, check_outputs
 from featfw.output.csv_tables import write_duplicates
-from featfw.output.overwrites import protect_inputs
-from featfw.output.targets import check_table_and_report
+from featfw.registry.lookup import Registry, RegistryPath
 from featfw.samples.folders.walk import Inputs, list_images
 from featfw.search.duplicates import Duplicates, find_duplicates
 from featfw.support.atomic import atomic_write
-from featfw.support.interrupts import keeping_interrupts
+from featfw.support.defaults import DEFAULT_COPIES
 from featfw.support.runtime import Runtime
 
 
-@keeping_interrupts()
 def duplicates(
     images: Inputs,
     *,
+    copies: str = DEFAULT_COPIES,
+    registry: RegistryPath = None,
     output: str | Path | None = None,
     report: str | Path | None = None,
     runtime: Runtime | None = None,
 ) -> Duplicates:
     """Find the groups of copies among files and folders. No photo is changed, moved or deleted.
 
-    `output` names a CSV file to write, and `report` an HTML page.
+    `copies` names a copy detector, `output` a CSV file to write, and `report` an HTML page.
     """
     runtime = runtime or Runtime()
-    check_table_and_report(output, report)
+    detector = Registry(registry).create(CopyDetector, copies).for_duplicates()
     paths = list_images(images)
-    protect_inputs([output, report], paths, None)
-    found = find_duplicates(paths, runtime)
+    check_outputs([(output, CSV), (report, HTML)], [registry, *paths])
+    found = find_duplicates(paths, detector, runtime)
     if output:
         with atomic_write(output) as file:
             write_duplicates(file, found, output)

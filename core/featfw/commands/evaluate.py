@@ -13,11 +13,9 @@ from featfw.learning.weights import Places
 from featfw.registry.lookup import RegistryPath
 from featfw.samples.folders.walk import listed_inputs
 from featfw.samples.source import DataSource, ReadingOptions
-from featfw.support.interrupts import keeping_interrupts
 from featfw.support.runtime import Runtime
 
 
-@keeping_interrupts()
 def evaluate(
     data: str | Path,
     model: str | Path | None = None,
@@ -37,10 +35,10 @@ def evaluate(
     source = DataSource(data, keep_other_cells=bool(predictions), **reading)
     loaded = load_model(model, registry, weights)
     files = ResultFiles(report, predictions)
-    files.check([data, model or READY_MODEL, *located_files(loaded.descriptors)], registry)
+    files.check([data, model or READY_MODEL, registry, *located_files(loaded.descriptors)])
     samples = source.read_to_test(data, loaded.classes)
     protocol = Protocol(degradation or Degradation())
-    result = evaluate_model(loaded, samples, source, protocol, runtime or Runtime())
+    result = evaluate_model(loaded, samples, source, protocol, runtime or Runtime(), registry)
     options = {"model": model, "weights": listed_inputs(weights or ()), "registry": registry}
     files.write(Comparison([result]), "evaluate", options)
     return result

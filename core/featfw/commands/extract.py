@@ -3,38 +3,33 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from featfw.commands.choosing import optional_model
+from featfw.commands.choosing import Describing, chosen_pipeline, used_files
 from featfw.features.codebooks import learn
-from featfw.features.describe import feature_names, require_fitted
+from featfw.features.describe import feature_names
 from featfw.features.describer import Describer
-from featfw.features.stream import stream_batches
+from featfw.features.extraction import extract_batches
 from featfw.features.table import skip
 from featfw.images.decode import ImageLike
-from featfw.learning.model import Model
 from featfw.learning.pipeline import Pipeline
 from featfw.learning.vectors import learn_scaling, vector_names, vectors
 from featfw.learning.weights import Places
+from featfw.output.checks import check_outputs
 from featfw.output.class_order import extended_order, given_order, respelled
 from featfw.output.feature_files import FeatureRow, Header, format_of, legend_path
-from featfw.output.overwrites import protect_inputs
-from featfw.output.targets import check_output
-from featfw.registry.choosing import DescriptorSpecs, choose_descriptors
-from featfw.registry.lookup import Registry, RegistryPath
+from featfw.registry.choosing import DescriptorSpecs
+from featfw.registry.lookup import RegistryPath
 from featfw.samples.folders.inputs import read_inputs, split_classes
 from featfw.samples.folders.walk import AnyInputs, listed_sources, paths_among
 from featfw.samples.table import LeftOut, Samples
 from featfw.samples.tables.label_table import Columns, read_label_table
 from featfw.samples.tables.sheet import is_table
 from featfw.support.atomic import expand_home
-from featfw.support.defaults import DEFAULT_MAX_SIDE
 from featfw.support.errors import UsageError
-from featfw.support.interrupts import keeping_interrupts
 from featfw.support.runtime import Runtime
 
 log = logging.getLogger("featfw")
@@ -48,7 +43,6 @@ class Extraction(NamedTuple):
     skipped: list[LeftOut]
 
 
-@keeping_interrupts()
 def extract(
     images: AnyInputs,
     descriptors: DescriptorSpecs | None = None,
@@ -82,14 +76,26 @@ def extract(
     if classes is not None and not file_format.numbers_classes:
         raise UsageError(f"{output} will hold class names and not numbers. Leave out --classes.")
     outputs = [target, legend_path(target)] if file_format.has_legend else [target]
-    for path in outputs:
-        check_output(path, [path.suffix.lower()])
-    loaded = optional_model(model, registry, weights, max_side)
-    pipeline = _pipeline(descriptors, preset, loaded, scaled, max_side, registry)
+    if model and descriptors and scaled:
+        raise UsageError("The model scales only its own pipeline. Leave out --descriptors.")
+    pipeline, loaded = chosen_pipeline(
+        None,
+        Describing(
+            preset=preset,
+            descriptors=descriptors,
+            model=model,
+            weights=weights,
+            max_side=max_side,
+            registry=registry,
+        ),
+    )
     samples = _samples(given, class_depth, Columns(image_folder, path_column, label_column))
     paths = [samples.name(row) for row in range(len(samples))]
     labels = np.array([*samples.classes, ""], object)[samples.labels].tolist()
-    protect_inputs(outputs, [model, *inputs, *paths], registry)
+    check_outputs(
+        ((path, [path.suffix.lower()]) for path in outputs),
+        [*used_files(pipeline, model), *inputs, *paths],
+    )
 
     if not file_format.numbers_classes:
         order = samples.classes
@@ -104,7 +110,7 @@ def extract(
     names = vector_names(pipeline) if scaled else feature_names(pipeline.descriptors)
     describer, skipped = Describer(pipeline.descriptors, pipeline.max_side), []
 
-    with closing(stream_batches(describer, samples.sources, runtime)) as batches:
+    with closing(extract_batches(describer, samples.sources, runtime)) as batches:
 
         def rows() -> Iterator[FeatureRow]:
             photos = zip(paths, respelled(labels, order), strict=True)
@@ -130,29 +136,6 @@ def _samples(inputs: list[ImageLike], class_depth: int | None, columns: Columns)
     if any(columns) or any(path.suffix.lower() in (".csv", ".tsv") for path in paths):
         raise UsageError("Give either one table, with its options, or image files and folders.")
     return read_inputs(inputs, class_depth)
-
-
-def _pipeline(
-    specs: DescriptorSpecs | None,
-    preset: str | None,
-    model: Model | None,
-    scaled: bool,
-    max_side: int | None,
-    registry: RegistryPath,
-) -> Pipeline:
-    if model is None:
-        if not (specs or preset):
-            raise UsageError("Name at least one descriptor, or a --preset, or a --model.")
-        side = DEFAULT_MAX_SIDE if max_side is None else max_side
-        return Pipeline.choose(preset, descriptors=specs, max_side=side, registry=registry)
-    if preset or (specs and scaled):
-        raise UsageError("The model has its own pipeline. Leave out --preset and --descriptors.")
-    if specs is None:
-        return model.pipeline
-    trained = {descriptor.spec: descriptor for descriptor in model.descriptors}
-    chosen = tuple(trained.get(d.spec, d) for d in choose_descriptors(specs, Registry(registry)))
-    require_fitted(chosen, f"The model has only {', '.join(trained)}.")
-    return replace(model.pipeline, descriptors=chosen)
 
 
 def _learned(pipeline: Pipeline, samples: Samples, scaled: bool, runtime: Runtime) -> Pipeline:

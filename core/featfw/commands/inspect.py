@@ -4,25 +4,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-from featfw.commands.choosing import Describing, chosen_pipeline
+from featfw.commands.choosing import Describing, chosen_pipeline, used_files
 from featfw.features.codebooks import learn_from_leaves
 from featfw.features.describer import Describer
 from featfw.features.inspection import Inspected, inspect_photo
 from featfw.features.table import skip
-from featfw.interfaces.plugin import located_files
-from featfw.learning.covering import weigh_regions
-from featfw.output.overwrites import protect_inputs
-from featfw.output.targets import HTML, check_output
+from featfw.learning.occlusion import weigh_regions
+from featfw.output.checks import HTML, check_outputs
 from featfw.samples.folders.walk import AnyInputs, list_sources, source_names
 from featfw.support.defaults import EXTRACTOR_PRESET
 from featfw.support.errors import UnreadableImageError, UsageError
-from featfw.support.interrupts import keeping_interrupts
 from featfw.support.runtime import Runtime
 
 MOST_PHOTOS = 24
 
 
-@keeping_interrupts()
 def inspect(
     photos: AnyInputs,
     *,
@@ -37,14 +33,12 @@ def inspect(
     from featfw.output.report.inspection import write_inspection
 
     runtime = runtime or Runtime()
-    check_output(output, HTML)
     if len(paths := source_names(sources := list_sources(photos))) > MOST_PHOTOS:
         raise UsageError(
             f"A page shows at most {MOST_PHOTOS} photos, not {len(paths):,}. Name some."
         )
     pipeline, model = chosen_pipeline(EXTRACTOR_PRESET, describing)
-    read = [*paths, describing.get("model"), *located_files(pipeline.descriptors)]
-    protect_inputs([output], read, describing.get("registry"))
+    check_outputs([(output, HTML)], [*used_files(pipeline, describing.get("model")), *paths])
     learn_from_leaves(pipeline.descriptors, runtime)
     describer, inspected, skipped = Describer(pipeline.descriptors, pipeline.max_side), [], []
     for source, path in zip(sources, paths, strict=True):

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
+from itertools import chain
 from pathlib import Path
 
 from featfw.features.texts import text_descriptor
@@ -14,11 +15,10 @@ from featfw.learning.named_classes import NamedClasses
 from featfw.learning.pipeline import Pipeline
 from featfw.learning.prediction import Prediction, stream_predictions
 from featfw.learning.weights import Places
+from featfw.output.checks import CSV, HTML, check_outputs
 from featfw.output.class_order import given_order
 from featfw.output.csv_tables import write_predictions
-from featfw.output.overwrites import protect_inputs
 from featfw.output.sorting import Sorter
-from featfw.output.targets import check_table_and_report
 from featfw.registry.choosing import DescriptorSpecs
 from featfw.registry.lookup import RegistryPath
 from featfw.samples.folders.walk import (
@@ -32,7 +32,6 @@ from featfw.samples.folders.walk import (
 from featfw.support.atomic import atomic_write
 from featfw.support.defaults import TEXT_PRESET
 from featfw.support.errors import UsageError
-from featfw.support.interrupts import keeping_interrupts
 from featfw.support.runtime import Runtime
 from featfw.support.text import counted, listed
 
@@ -46,21 +45,16 @@ class Predictions(Iterator[Prediction]):
 
     def __init__(self, paths: list[str], classes: Sequence[object], batches: _Batches) -> None:
         self.paths, self.classes, self._batches = paths, classes, batches
-        self._ready: Iterator[Prediction] = iter(())
+        self._predictions = chain.from_iterable(batches)
 
     def __next__(self) -> Prediction:
-        if (prediction := next(self._ready, None)) is None:
-            with keeping_interrupts():
-                self._ready = iter(next(self._batches))
-            return next(self._ready)
-        return prediction
+        return next(self._predictions)
 
     def close(self) -> None:
         """Stop the work that runs ahead."""
         self._batches.close()
 
 
-@keeping_interrupts()
 def predict(
     images: AnyInputs,
     model: str | Path | None = None,
@@ -96,11 +90,10 @@ def predict(
         listed_inputs(inputs)  # These need files.
     if not 0 <= min_probability <= 1:
         raise UsageError(f"--min-probability is from 0 to 1, such as 0.8; not {min_probability:g}.")
-    check_table_and_report(output, report)
     found = expand_sources(inputs)
     labeller = _labeller(model, weights, classes, descriptors, registry, runtime)
     read = [model or READY_MODEL, *located_files(labeller.descriptors), *paths_among(inputs)]
-    protect_inputs([output, report], read, registry)
+    check_outputs([(output, CSV), (report, HTML)], [registry, *read])
     sorter = Sorter(sort_into, labeller.classes, min_probability) if sort_into else None
     sources = sorter.unsorted(found) if sorter else [s for _, each in found for s in each]
     paths = source_names(sources)

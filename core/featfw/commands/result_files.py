@@ -5,12 +5,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from featfw.evaluation.results import Comparison
+from featfw.output.checks import CSV, HTML, check_outputs
 from featfw.output.csv_tables import write_tested_photos
-from featfw.output.overwrites import protect_inputs
 from featfw.output.paper_tables import RANKING_ENDINGS, write_ranking
-from featfw.output.targets import CSV, HTML, check_output
-from featfw.registry.lookup import RegistryPath
-from featfw.support.atomic import atomic_write
+from featfw.support.atomic import AnyPath, atomic_write
 
 
 class ResultFiles(NamedTuple):
@@ -20,12 +18,9 @@ class ResultFiles(NamedTuple):
     predictions: str | Path | None = None
     ranking: str | Path | None = None
 
-    def check(self, inputs: Iterable[str | Path | None], registry: RegistryPath) -> None:
+    def check(self, inputs: Iterable[AnyPath | None]) -> None:
         """Fail now, before the work, if one of them cannot or must not be written."""
-        for path, endings in zip(self, (HTML, CSV, RANKING_ENDINGS), strict=True):
-            if path:
-                check_output(path, endings)
-        protect_inputs(self, inputs, registry)
+        check_outputs(zip(self, (HTML, CSV, RANKING_ENDINGS), strict=True), inputs)
 
     def write(self, comparison: Comparison, command: str, options: dict[str, Any]) -> None:
         """Write them. The report shows the `command`, with the `options` that chose its rows."""

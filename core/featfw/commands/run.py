@@ -1,23 +1,18 @@
 """`featfw run`."""
 
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Unpack
 
+from featfw.commands.choosing import used_files
 from featfw.commands.result_files import ResultFiles
 from featfw.evaluation.experiments import run_experiment
 from featfw.evaluation.results import Comparison, Protocol, Result
-from featfw.features.describer import Describer
-from featfw.features.rehearsal import compiling_with_help
 from featfw.images.degrade import Degradation
-from featfw.interfaces.plugin import located_files
 from featfw.learning.pipeline import Pipeline
 from featfw.samples.source import DataSource, ReadingOptions
-from featfw.support.interrupts import keeping_interrupts
 from featfw.support.runtime import Runtime
 
 
-@keeping_interrupts()
 def run(
     data: str | Path | None = None,
     pipeline: Pipeline | None = None,
@@ -52,13 +47,8 @@ def run(
     )
     protocol = Protocol(degradation or Degradation(), folds, repeats)
     files = ResultFiles(report, predictions)
-    files.check([data, test, *located_files(pipeline.descriptors)], pipeline.registry)
-    # On a new machine, the time that it takes to draw the demo is used to compile.
-    describer = Describer(pipeline.descriptors, pipeline.max_side)
-    head_start = (
-        compiling_with_help(describer, runtime, ahead=True) if data is None else nullcontext()
-    )
-    with head_start, source.opened(runtime) as samples:
+    files.check([data, test, *used_files(pipeline)])
+    with source.opened(runtime) as samples:
         (result,) = run_experiment(samples, source, [pipeline], protocol, runtime)
         files.write(Comparison([result]), "run", pipeline.choices)
     return result

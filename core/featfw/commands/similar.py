@@ -5,12 +5,11 @@ from numbers import Integral
 from pathlib import Path
 from typing import Unpack
 
-from featfw.commands.choosing import Describing, chosen_pipeline
+from featfw.commands.choosing import Describing, chosen_pipeline, used_files
 from featfw.images.decode import ImageLike
-from featfw.interfaces.plugin import located_files
+from featfw.learning.pipeline import Pipeline
+from featfw.output.checks import CSV, HTML, check_outputs
 from featfw.output.csv_tables import write_searches
-from featfw.output.overwrites import protect_inputs
-from featfw.output.targets import check_table_and_report
 from featfw.samples.folders.walk import (
     AnyInputs,
     Inputs,
@@ -26,7 +25,6 @@ from featfw.search.similar.searcher import Searcher, Searches
 from featfw.support.atomic import atomic_write
 from featfw.support.defaults import DEFAULT_TOP, SEARCH_PRESET, TEXT_PRESET
 from featfw.support.errors import UsageError
-from featfw.support.interrupts import keeping_interrupts
 from featfw.support.runtime import Runtime
 
 
@@ -39,29 +37,25 @@ class Library:
         skipped: The files that could not be read.
     """
 
-    @keeping_interrupts()
     def __init__(
         self, images: Inputs, *, runtime: Runtime | None = None, **describing: Unpack[Describing]
     ) -> None:
         runtime, paths = runtime or Runtime(cache=True), list_images(images)
-        self._searcher = Searcher(paths, _recipe(SEARCH_PRESET, describing, runtime), runtime)
+        self._searcher = _searcher(paths, chosen_pipeline(SEARCH_PRESET, describing)[0], runtime)
         self.skipped = self._searcher.index.skipped
 
     def __len__(self) -> int:
         return len(self._searcher.index.paths)
 
-    @keeping_interrupts()
     def similar(self, photo: ImageLike, top: int = DEFAULT_TOP) -> list[Match]:
         """Return the `top` photos that are most like this one, nearest first, without itself."""
         return self._searcher.by_photos([photo], _checked(top), alone=True)[0].matches
 
-    @keeping_interrupts()
     def matching(self, text: str, top: int = DEFAULT_TOP) -> list[Match]:
         """Return the `top` photos that these words fit best. It needs `preset="text"`."""
         return self._searcher.by_texts([text], _checked(top))[0].matches
 
 
-@keeping_interrupts()
 def similar(
     photos: AnyInputs = (),
     *,
@@ -85,17 +79,11 @@ def similar(
     queries = list_sources(given) if given else []
     if not (queries or texts):
         raise UsageError("Give a photo to search for, or --text WORDS.")
-    check_table_and_report(output, report)
     paths = list_images(searched := listed_inputs(within))
-    recipe = _recipe(TEXT_PRESET if texts else SEARCH_PRESET, describing, runtime)
-    read = [
-        describing.get("model"),
-        *located_files(recipe.describer.descriptors),
-        *paths_among(given),
-        *searched,
-    ]
-    protect_inputs([output, report], read, describing.get("registry"))
-    searcher = Searcher(paths, recipe, runtime)
+    pipeline, _ = chosen_pipeline(TEXT_PRESET if texts else SEARCH_PRESET, describing)
+    read = [*used_files(pipeline, describing.get("model")), *paths_among(given), *searched]
+    check_outputs([(output, CSV), (report, HTML)], read)
+    searcher = _searcher(paths, pipeline, runtime)
     searches = [*searcher.by_texts(texts, top), *searcher.by_photos(queries, top)]
     found = Searches(searches, len(searcher.index.paths), searcher.skipped)
     if output:
@@ -114,6 +102,6 @@ def _checked(top: int) -> int:
     return int(top)
 
 
-def _recipe(default_preset: str, describing: Describing, runtime: Runtime) -> Recipe:
-    pipeline, _ = chosen_pipeline(default_preset, describing)
-    return Recipe.of(pipeline.descriptors, pipeline.fusion, pipeline.max_side, runtime)
+def _searcher(paths: list[str], pipeline: Pipeline, runtime: Runtime) -> Searcher:
+    recipe = Recipe.of(pipeline.descriptors, pipeline.fusion, pipeline.max_side, runtime)
+    return Searcher(paths, recipe, runtime)

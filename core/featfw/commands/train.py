@@ -3,17 +3,15 @@
 from pathlib import Path
 from typing import NamedTuple, Unpack
 
+from featfw.commands.choosing import used_files
 from featfw.features.table import Features
-from featfw.interfaces.plugin import located_files
 from featfw.learning.fit import fit
 from featfw.learning.model import Model
 from featfw.learning.model_file import save_model
 from featfw.learning.pipeline import Pipeline
-from featfw.output.overwrites import protect_inputs
-from featfw.output.targets import check_model_output
+from featfw.output.checks import MODEL, check_outputs
 from featfw.samples.source import DataSource, ReadingOptions
 from featfw.samples.table import LeftOut
-from featfw.support.interrupts import keeping_interrupts
 from featfw.support.runtime import Runtime
 
 
@@ -24,7 +22,6 @@ class Saved(NamedTuple):
     skipped: list[LeftOut]
 
 
-@keeping_interrupts()
 def train(
     data: str | Path,
     pipeline: Pipeline | None = None,
@@ -34,9 +31,8 @@ def train(
     **reading: Unpack[ReadingOptions],
 ) -> Saved:
     """Train on a folder or table, or on its training part if it has one, and save the model."""
-    check_model_output(output)
     pipeline, runtime = pipeline or Pipeline.choose(), runtime or Runtime()
-    protect_inputs([output], [data, *located_files(pipeline.descriptors)], pipeline.registry)
+    check_outputs([(output, MODEL)], [data, *used_files(pipeline)])
     source = DataSource(data, **reading)
     with source.opened(runtime, testing=False) as samples:
         features = Features(samples, pipeline.max_side, runtime)

@@ -15,10 +15,11 @@ from featfw.features.table import Features
 from featfw.learning.fit import fit_each
 from featfw.learning.model import Model
 from featfw.learning.pipeline import Pipeline
+from featfw.registry.lookup import RegistryPath
 from featfw.samples.source import DataSource
 from featfw.samples.splits import check_classes, choose_test_parts
 from featfw.samples.table import Samples
-from featfw.search.copy_check import CopyCheck, Twins
+from featfw.search.copy_check import CopyCheck, LikePhotos
 from featfw.support.arrays import Array
 from featfw.support.errors import UsageError
 from featfw.support.runtime import Runtime
@@ -39,7 +40,7 @@ def run_experiment(
     The pipelines all have one working size.
     """
     features = Features(samples, pipelines[0].max_side, runtime)
-    copies = CopyCheck(features, source.copies_sought)
+    copies = CopyCheck(features, source.copies_sought, pipelines[0].registry)
     trials: list[list[Trial]] = [[] for _ in pipelines]
     summaries: list[Summary] = []
     sizes = []
@@ -84,7 +85,12 @@ def run_experiment(
 
 
 def evaluate_model(
-    model: Model, samples: Samples, source: DataSource, protocol: Protocol, runtime: Runtime
+    model: Model,
+    samples: Samples,
+    source: DataSource,
+    protocol: Protocol,
+    runtime: Runtime,
+    registry: RegistryPath = None,
 ) -> Result:
     """Test a model. The samples have its classes, and then any others, which are set apart."""
     known = samples.labels < len(model.classes)
@@ -97,7 +103,7 @@ def evaluate_model(
         )
     samples = Samples.joined(replace(samples.take(known), classes=classes))
     features = Features(samples, model.max_side, runtime)
-    copies = CopyCheck(features, source.copies)
+    copies = CopyCheck(features, source.copies, registry)
     features.fill(model.descriptors)
     if not (tested := copies.grouped(features.readable(samples))):
         raise UsageError("No image of the model's classes could be read.")
@@ -158,7 +164,7 @@ def _splits(
 
 def _usable(
     split: Samples, protocol: Protocol, features: Features, copies: CopyCheck
-) -> tuple[Samples, list[Twins]]:
+) -> tuple[Samples, list[LikePhotos]]:
     """Return a split without unreadable photos, or test photos that training gives away."""
     readable = copies.grouped(features.readable(split))
     return (readable, []) if protocol.folds else copies.without_copies_of_training(readable)

@@ -10,7 +10,7 @@ from featfw.images.degrade import Degradation
 from featfw.learning.pipeline import Pipeline
 from featfw.samples.source import DataSource
 from featfw.samples.table import LeftOut, Samples
-from featfw.search.copy_check import Twins
+from featfw.search.copy_check import LikePhotos
 from featfw.support.arrays import Array
 from featfw.support.command_line import command_line
 from featfw.support.errors import UsageError
@@ -58,8 +58,8 @@ class Setting:
     n_train: int
     tested: Samples
     skipped: list[LeftOut]
-    duplicates: list[Twins]
-    conflicts: list[Twins]
+    duplicates: list[LikePhotos]
+    conflicts: list[LikePhotos]
     seed: int
     _: KW_ONLY
     copy_groups: Array
@@ -215,5 +215,5 @@ class Comparison:
         }
 
 
-def _files(files: Sequence[LeftOut | Twins]) -> list[dict[str, str]]:
+def _files(files: Sequence[LeftOut | LikePhotos]) -> list[dict[str, str]]:
     return [{"path": valid_unicode(f.path), "reason": valid_unicode(f.reason)} for f in files]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from featfw.features.record import Record
 from featfw.support.arrays import Array
 
 
@@ -23,45 +24,52 @@ class Column(NamedTuple):
 
 @dataclass(frozen=True)
 class Batch:
-    """A row for each photo. A row is finished once every column is filled, or it has an error.
+    """A row for each record.
 
     Attributes:
         values: A matrix for each column.
         filled: For each row and column, whether its values are there.
-        digests: The digest of each photo's content, where one was needed and it could be read.
         errors: Why a photo could not be read, by row.
         remarks: What the descriptors noted, by row and column.
     """
 
+    records: list[Record]
     values: list[Array]
     filled: Array
-    digests: list[bytes]
     errors: dict[int, str]
     remarks: dict[tuple[int, int], list[str]]
 
     @classmethod
-    def empty(cls, rows: int, columns: Sequence[Column]) -> Batch:
+    def empty(cls, records: list[Record], columns: Sequence[Column]) -> Batch:
         """Return a batch of which nothing is known yet."""
-        values = [np.zeros((rows, column.length), column.dtype) for column in columns]
-        return cls(values, np.zeros((rows, len(columns)), bool), [b""] * rows, {}, {})
+        values = [np.zeros((len(records), column.length), column.dtype) for column in columns]
+        return cls(records, values, np.zeros((len(records), len(columns)), bool), {}, {})
 
     def __len__(self) -> int:
-        return len(self.digests)
+        return len(self.records)
 
     @property
     def unfinished(self) -> list[int]:
-        """The rows that have no error and lack some values."""
-        rows = np.flatnonzero(~self.filled.all(axis=1)).tolist()
-        return [row for row in rows if row not in self.errors]
+        """The rows that have no error, and either lack some values or have not been identified."""
+        is_full = self.filled.all(axis=1).tolist()
+        return [
+            row
+            for row, record in enumerate(self.records)
+            if not (is_full[row] and record.is_identified) and row not in self.errors
+        ]
+
+    def forget(self, rows: Sequence[int]) -> None:
+        """Empty these rows."""
+        self.filled[rows] = False
+        for cell in [cell for cell in self.remarks if cell[0] in rows]:
+            del self.remarks[cell]
 
     def paste(self, rows: Sequence[int], other: Batch) -> None:
-        """Take all that another batch knows. Its photos are those in these rows here."""
+        """Take all that another batch knows. Its records are those in these rows here."""
         places = np.array(rows, int)
         for column, values in enumerate(other.values):
             known = other.filled[:, column]
             self.values[column][places[known]] = values[known]
         self.filled[places] |= other.filled
-        for row, digest in zip(rows, other.digests, strict=True):
-            self.digests[row] = digest
         self.errors.update({rows[row]: error for row, error in other.errors.items()})
         self.remarks.update({(rows[r], c): texts for (r, c), texts in other.remarks.items()})

@@ -1,17 +1,21 @@
 """Extraction on an existing Dask cluster, whose workers run the same `Describer` as threads do."""
 
 import pickle
-from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import cast
 
+from featfw.features.back_ends import BackEnd, describe_elsewhere, unpickled
 from featfw.features.batch import Batch
-from featfw.features.describer import Describer, Photo
+from featfw.features.describer import Describer
+from featfw.features.record import Record
+from featfw.support.arrays import Array
 from featfw.support.environment import whole_number
 from featfw.support.errors import FeatfwError, UnreadableImageError, UsageError, one_line
-from featfw.support.threads import serial_blas
+from featfw.support.runtime import Runtime
 
 WAIT_SECONDS = 10
 
@@ -22,10 +26,11 @@ _SAME_SETUP = "Workers need the same versions of featfw, the plugins, NumPy and 
 _SAME_FILES = "Workers need the photos at the same absolute paths as here."
 
 
-class Cluster:
+class Cluster(BackEnd):
     """A connection to a scheduler whose workers show with each batch that they run our code."""
 
-    def __init__(self, address: str, describer: Describer) -> None:
+    def __init__(self, describer: Describer, runtime: Runtime) -> None:
+        super().__init__(describer, runtime)
         if find_spec("distributed") is None:
             raise UsageError(
                 "--scheduler needs Dask. In a clone of featfw: "
@@ -34,31 +39,23 @@ class Cluster:
             )
         from distributed import Client
 
-        self._address = address
+        self._address = address = str(runtime.scheduler)
         self._wait = whole_number("FEATFW_SCHEDULER_WAIT", WAIT_SECONDS)
-        self._describer, self._keys = describer, describer.keys
-        self._pickled = pickle.dumps(describer)
+        self._keys, self._pickled = describer.keys, pickle.dumps(describer)
         try:
             self._client = Client(address, timeout=self._wait, set_as_default=False)
         except Exception as error:
             raise UsageError(_why_unreachable(address, error)) from error
-        try:
-            threads = sum(self._client.nthreads().values())
-            self.batches_in_flight = 2 * (threads or _ASSUMED_THREADS)
-        except BaseException:
-            self.close()
-            raise
 
-    def describe(self, photos: Sequence[Photo]) -> Batch:
-        """Have a worker describe a batch. Files go by their path, which the worker reads."""
-        if not photos:
-            return self._describer.describe(photos)
-        return self._run(
-            [
-                p._replace(name=str(Path(p.name).absolute()), content=b"") if p.is_file else p
-                for p in photos
-            ]
-        )
+    @property
+    def threads(self) -> int:
+        return 2 * (sum(self._client.nthreads().values()) or _ASSUMED_THREADS)
+
+    def describe(self, records: list[Record], wanted: Array) -> Batch:
+        # As bytes, so that the scheduler needs no plugins and Dask does not search the photos.
+        sent = list(map(_to_send, records))
+        task = pickle.dumps(partial(_describe, self._pickled, self._keys, sent, wanted))
+        return replace(self._run(task), records=records)
 
     def close(self) -> None:
         """Disconnect, which cancels whatever is still queued."""
@@ -73,9 +70,7 @@ class Cluster:
                 "or give them more seconds to start in FEATFW_SCHEDULER_WAIT."
             ) from error
 
-    def _run(self, photos: list[Photo]) -> Batch:
-        # As bytes, so that the scheduler needs no plugins and Dask does not search the photos.
-        task = pickle.dumps(partial(_describe, self._pickled, self._keys, pickle.dumps(photos)))
+    def _run(self, task: bytes) -> Batch:
         try:
             future = self._client.submit(_task_runner(), task, pure=False)
             while True:
@@ -125,36 +120,40 @@ def _task_runner() -> Callable[[bytes], object]:
     return run_featfw_task
 
 
-@lru_cache(maxsize=4)
-def _unpickled(describer: bytes) -> Describer:
-    return cast(Describer, pickle.loads(describer))
+def _to_send(record: Record) -> Record:
+    """A file goes by its path, which the worker reads, and anything else by its content."""
+    if record.path is not None:
+        path = str(Path(record.path).absolute())
+        return Record(path, path, path, known_digest=record.digest)
+    return replace(record, source=b"")
 
 
-def _describe(pickled: bytes, expected_keys: list[bytes], photos: bytes) -> Batch:
+def _describe(
+    pickled: bytes, expected_keys: list[bytes], records: list[Record], wanted: Array
+) -> Batch:
     """Describe a batch on a worker, if it would compute what the client would."""
     from distributed import get_worker
 
     worker = get_worker().address
     try:
-        describer = _unpickled(pickled)
-        keys = describer.keys
+        keys = unpickled(pickled).keys
     except Exception as error:
         raise UsageError(f"On the worker {worker}: {one_line(error)} {_SAME_SETUP}") from error
     if keys != expected_keys:
         raise UsageError(f"The worker {worker} runs other code. {_SAME_SETUP} Restart them.")
-    with serial_blas:
-        return describer.describe([_read(describer, p, worker) for p in pickle.loads(photos)])
+    for record in records:
+        if record.path is not None:
+            _read(record, worker)
+    return describe_elsewhere(pickled, records, wanted)
 
 
-def _read(describer: Describer, photo: Photo, worker: str) -> Photo:
-    if not photo.is_file:
-        return photo
+def _read(record: Record, worker: str) -> None:
+    expected = record.digest
     try:
-        local = describer.read(photo.name, photo.name, digest=True)
-        if local.digest != photo.digest:
+        record.read(max_side=0)
+        if record.digest != expected:
             raise UnreadableImageError("its content differs there")
     except UnreadableImageError as error:
         raise UsageError(
-            f"The worker {worker} cannot read {photo.name} ({error}). {_SAME_FILES}"
+            f"The worker {worker} cannot read {record.name} ({error}). {_SAME_FILES}"
         ) from error
-    return photo._replace(content=local.content)

@@ -8,11 +8,12 @@ from itertools import chain, islice
 
 import numpy as np
 
+from featfw.cache.keys import unlearned_key
+from featfw.cache.table import CacheTable
 from featfw.features.describe import checked_values
 from featfw.features.describer import Describer
-from featfw.features.keys import unlearned_key
 from featfw.features.leaves import SIDE, draw_leaves
-from featfw.features.notes import Notes
+from featfw.features.record import Record
 from featfw.images.decode import ImageLike, name_of
 from featfw.images.image import Image
 from featfw.interfaces.kinds import Descriptor
@@ -32,7 +33,7 @@ def shuffled_images(
     """Decode the readable sources, one at a time, in a seeded random order."""
     for position in np.random.default_rng(seed).permutation(len(sources)):
         with suppress(UnreadableImageError):
-            yield describer.image(describer.read(sources[position], "", digest=True))
+            yield describer.image(Record.of(sources[position]))
 
 
 def learn(describer: Describer, sources: Sequence[ImageLike], runtime: Runtime) -> None:
@@ -77,9 +78,9 @@ def learn_from_leaves(descriptors: Sequence[Descriptor], runtime: Runtime) -> No
     A codebook of the library's own photos would change as it grows, and so would all their values.
     """
     descriptors = [descriptor for descriptor in descriptors if not descriptor.fitted]
-    notes, keys = Notes(b"leaves", runtime), list(map(unlearned_key, descriptors))
+    cached, keys = CacheTable(b"leaves", runtime), list(map(unlearned_key, descriptors))
     new = {}
-    for descriptor, key, state in zip(descriptors, keys, notes.get(keys), strict=True):
+    for descriptor, key, state in zip(descriptors, keys, cached.get(keys), strict=True):
         if state:
             descriptor.set_state(dict(np.load(io.BytesIO(state))))
         else:
@@ -87,7 +88,7 @@ def learn_from_leaves(descriptors: Sequence[Descriptor], runtime: Runtime) -> No
     if new:
         pictures = list(ordered_map(draw_leaves, range(_PICTURES), runtime.threads))
         learn(Describer(tuple(new.values()), SIDE), pictures, replace(runtime, seed=0))
-        notes.put(list(new), list(map(_packed_state, new.values())))
+        cached.put(list(new), list(map(_packed_state, new.values())))
 
 
 def _packed_state(descriptor: Descriptor) -> bytes:

@@ -4,65 +4,46 @@ Decoding a camera's photo takes ten times as long as describing it. A job whose 
 looks at each photo before the split and again after it, and should not pay for that twice.
 """
 
-import shutil
-import tempfile
-import threading
+import io
 import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import IO
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
-from featfw.features.matrix import scratch_place
+from featfw.cache.store import Store
+from featfw.features.record import Record
 from featfw.support.arrays import Array
-
-_MOST_BYTES = 8 * 10**9
-_SHARE_OF_FREE_SPACE = 0.25
 
 
 class DecodedPhotos:
-    """Pixels by the digest of their file. It only ever saves time, so a failure is a miss."""
+    """Pixels by the digest of their file, in a temporary store."""
 
     def __init__(self) -> None:
         self._keeping = 0
-        self._lock = threading.Lock()
-        self._places: dict[bytes, tuple[int, tuple[int, ...]]] = {}
-        self._file: IO[bytes] | None = None
-        self._size, self._limit = 0, _MOST_BYTES
+        self._store: Store | None = None
 
     @contextmanager
     def keeping(self) -> Iterator[None]:
-        """Within the block, keep what is offered, because it will be needed again."""
+        """Within the block, keep what is decoded, because it will be needed again."""
+        if self._store is None:
+            self._store = Store(temporary=True, quiet=True)
+            weakref.finalize(self, self._store.close)
         self._keeping += 1
         try:
             yield
         finally:
             self._keeping -= 1
 
-    def get(self, digest: bytes) -> Array | None:
-        """Return the pixels that were kept under this digest, if any."""
-        if self._file is None or digest not in self._places:
-            return None
-        offset, shape = self._places[digest]
-        with self._lock:
-            self._file.seek(offset)
-            return np.frombuffer(self._file.read(int(np.prod(shape))), np.uint8).reshape(shape)
-
-    def offer(self, digest: bytes, pixels: Array, file_bytes: int) -> None:
-        """Keep pixels if they are smaller than their file, which then was slow to decode."""
-        if not (self._keeping and digest and pixels.nbytes < file_bytes):
-            return
-        with self._lock, suppress(OSError):
-            file = self._file or self._open()
-            file.seek(self._size)
-            if self._size < self._limit and file.write(pixels.tobytes()) == pixels.nbytes:
-                self._places[digest] = self._size, pixels.shape
-                self._size += pixels.nbytes
-
-    def _open(self) -> IO[bytes]:
-        folder = scratch_place()
-        self._limit = min(_MOST_BYTES, int(_SHARE_OF_FREE_SPACE * shutil.disk_usage(folder).free))
-        self._file = tempfile.TemporaryFile(buffering=0, dir=folder)  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
-        return self._file
+    def pixels(self, record: Record, decode: Callable[[], Array]) -> Array:
+        """Return the pixels that were kept for a record, or else decode them."""
+        if self._store is None:
+            return decode()
+        if kept := self._store.get("features", [record.digest]).get(record.digest):
+            return np.asarray(np.load(io.BytesIO(kept)))
+        pixels = decode()
+        # Only a file that is larger than its pixels was slow to decode.
+        if self._keeping and pixels.nbytes < len(record.content or b""):
+            np.save(file := io.BytesIO(), pixels)
+            self._store.put("features", {record.digest: file.getvalue()})
+        return pixels

@@ -60,7 +60,7 @@ def fetch_weights(descriptors: Sequence[Descriptor]) -> None:
 
 
 def checked_values(descriptor: Descriptor, image: Image | str, image_name: str) -> Array:
-    """Return the float32 values of an image or a text, or raise `PluginError` naming the two."""
+    """Return the values of an image or a text, or raise `PluginError` naming the two."""
     try:
         if isinstance(image, str):
             result = descriptor.describe_text(image)
@@ -77,7 +77,7 @@ def checked_values(descriptor: Descriptor, image: Image | str, image_name: str) 
     elif values.shape != (length,):
         problem = f"the shape {values.shape} in place of {length} values"
     else:
-        floats = values.astype(np.float32)
+        floats = values.astype(descriptor.value_type)
         if values.dtype.kind != "f" or np.isfinite(floats).all():
             return floats
         first = int(np.argmin(np.isfinite(floats)))

@@ -1,53 +1,25 @@
 """The work done for each photo, which is the same on a thread, in a process and on a cluster."""
 
-import hashlib
-import os
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from featfw.cache.keys import plugin_key
 from featfw.distances import Distance
 from featfw.features.batch import Batch, Column
 from featfw.features.decoded import DecodedPhotos
 from featfw.features.describe import checked_values
-from featfw.features.keys import plugin_key
-from featfw.images.decode import ImageLike, decode, is_encoded, load_pixels, read_encoded
+from featfw.features.record import Record
+from featfw.images.decode import decode
 from featfw.images.degrade import Degradation
 from featfw.images.image import Image, with_remarks
 from featfw.interfaces.kinds import Descriptor
 from featfw.support.arrays import Array
 from featfw.support.errors import UnreadableImageError, UsageError
 from featfw.support.kernels import start_numba
-
-
-class ByteDescriptor(Descriptor):
-    """A descriptor of featfw's own whose values are bytes, and are kept as such."""
-
-    def names(self) -> list[str]:
-        return [f"byte{position}" for position in range(self.length)]
-
-
-class Photo(NamedTuple):
-    """A photo that has been read but not decoded.
-
-    Attributes:
-        name: Its path, or its position in words.
-        content: A file's bytes, or pixels at the working size.
-        digest: A digest of the content, if one was asked for.
-        is_file: Whether the name is a path from which the content can be read again.
-        wanted: The positions of the descriptors that have yet to see it.
-    """
-
-    name: str
-    content: bytes | Array
-    digest: bytes = b""
-    is_file: bool = False
-    wanted: Sequence[int] = ()
 
 
 @dataclass(frozen=True)
@@ -99,44 +71,31 @@ class Describer:
         self.degradation.import_library()
         start_numba()
 
-    def read(self, source: ImageLike, name: str, *, digest: bool = False) -> Photo:
-        """Fetch a photo's content, or raise `UnreadableImageError` with the reason."""
-        content: bytes | Array
-        if is_encoded(source):
-            content = read_encoded(source)
+    def image(self, record: Record) -> Image:
+        """Decode and degrade a record, or raise `UnreadableImageError` with the reason."""
+        if record.content is None:
+            record.read(self.max_side)
+        if isinstance(record.content, bytes):
+            pixels = self.decoded.pixels(record, partial(decode, record.content, self.max_side))
         else:
-            content = np.ascontiguousarray(load_pixels(source, self.max_side))
-        is_file = isinstance(source, str | os.PathLike)
-        return Photo(name, content, _digest(content) if digest else b"", is_file)
-
-    def image(self, photo: Photo) -> Image:
-        """Decode and degrade a photo, or raise `UnreadableImageError` with the reason."""
-        content = photo.content
-        if not isinstance(content, bytes):
-            pixels = content
-        elif (kept := self.decoded.get(photo.digest)) is not None:
-            pixels = kept
-        else:
-            pixels = decode(content, self.max_side)
-            self.decoded.offer(photo.digest, pixels, len(content))
+            pixels = np.asarray(record.content)
         if self.degradation:
-            random = np.random.default_rng([self.seed, *(photo.digest or _digest(content))])
+            random = np.random.default_rng([self.seed, *record.digest])
             pixels = self.degradation.apply(pixels, random)
         return Image(pixels)
 
-    def describe(self, photos: Sequence[Photo]) -> Batch:
-        """Return the values that the photos are wanted for."""
-        batch = Batch.empty(len(photos), self.columns)
-        for row, photo in enumerate(photos):
-            batch.digests[row] = photo.digest
+    def describe(self, records: list[Record], wanted: Array) -> Batch:
+        """Return the values in those rows and columns that `wanted` marks."""
+        batch = Batch.empty(records, self.columns)
+        for row, record in enumerate(records):
             try:
-                image = self.image(photo)
+                image = self.image(record)
             except UnreadableImageError as error:
                 batch.errors[row] = str(error)
                 continue
-            for column in photo.wanted:
+            for column in np.flatnonzero(wanted[row]).tolist():
                 descriptor = self.descriptors[column]
-                values, remarks = with_remarks(self._values, descriptor, image, photo.name)
+                values, remarks = with_remarks(self._values, descriptor, image, record.name)
                 batch.values[column][row], batch.filled[row, column] = values, True
                 if remarks:
                     batch.remarks[row, column] = remarks
@@ -150,11 +109,9 @@ class Describer:
         if self._is_reduced(descriptor):
             row = _stored(descriptor, np.zeros(descriptor.length, np.float32))
             return Column(len(row), row.dtype.str)
-        return Column(descriptor.length, "u1" if isinstance(descriptor, ByteDescriptor) else "<f4")
+        return Column(descriptor.length, np.dtype(descriptor.value_type).str)
 
-    def _values(self, descriptor: Descriptor, image: Image, name: str) -> ArrayLike:
-        if isinstance(descriptor, ByteDescriptor):
-            return descriptor.describe(image)
+    def _values(self, descriptor: Descriptor, image: Image, name: str) -> Array:
         values = checked_values(descriptor, image, name)
         return _stored(descriptor, values) if self._is_reduced(descriptor) else values
 
@@ -162,14 +119,6 @@ class Describer:
 def _stored(descriptor: Descriptor, values: Array) -> Array:
     with descriptor.blamed("to store its values for a search"):
         return np.asarray(descriptor.search_distance.stored(values[None])[0])
-
-
-def _digest(content: bytes | Array) -> bytes:
-    if isinstance(content, bytes):
-        return hashlib.sha256(content).digest()
-    digest = hashlib.sha256(repr(content.shape).encode())
-    digest.update(content.data)
-    return digest.digest()
 
 
 def check_max_side(max_side: int) -> int:

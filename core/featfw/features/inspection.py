@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from featfw.features.describe import checked_values
 from featfw.features.describer import Describer
+from featfw.features.record import Record
 from featfw.images.decode import ImageLike
 from featfw.images.image import Image, with_remarks
 from featfw.support.arrays import Array
@@ -21,7 +22,7 @@ class Inspected(NamedTuple):
 
 def inspect_photo(describer: Describer, source: ImageLike, path: str) -> Inspected:
     """Describe a photo, or raise `UnreadableImageError` with the reason."""
-    image = describer.image(describer.read(source, path))
+    image = describer.image(Record.of(source))
     with serial_blas:
         found = [with_remarks(checked_values, d, image, path) for d in describer.descriptors]
     return Inspected(path, image, [values for values, _ in found], [notes for _, notes in found])

@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,8 +12,8 @@ import numpy as np
 from featfw.features.batch import Batch
 from featfw.features.codebooks import learn
 from featfw.features.describer import Describer
+from featfw.features.extraction import extract_batches
 from featfw.features.matrix import Matrix, new_matrices
-from featfw.features.stream import stream_batches
 from featfw.images.degrade import Degradation
 from featfw.interfaces.block import Block
 from featfw.interfaces.kinds import Descriptor
@@ -59,14 +59,14 @@ class Features:
         self.describer = Describer((), max_side, degradation or Degradation(), runtime.seed)
         self._columns: dict[Descriptor, _Filled] = {}
         self._fixed: dict[Hashable, Descriptor] = {}
-        self._riders: list[Descriptor] = []
+        self._extras: list[Descriptor] = []
         self._errors: dict[int, str] = {}
         self.digests: list[bytes] = []
 
     @property
     def descriptors(self) -> list[Descriptor]:
         """The descriptors whose columns were asked for."""
-        return [descriptor for descriptor in self._columns if descriptor not in self._riders]
+        return [descriptor for descriptor in self._columns if descriptor not in self._extras]
 
     @property
     def skipped(self) -> list[LeftOut]:
@@ -74,9 +74,9 @@ class Features:
         errors = sorted(self._errors.items())
         return self.samples.left_out + [LeftOut(self.samples.name(r), why) for r, why in errors]
 
-    def bring_along(self, descriptor: Descriptor) -> None:
+    def add_to_next_pass(self, descriptor: Descriptor) -> None:
         """Fill this descriptor's column when the photos are next decoded, for whatever reason."""
-        self._riders.append(descriptor)
+        self._extras.append(descriptor)
 
     def at_size(self, max_side: int) -> Features:
         """Return the features of the same samples at a working size."""
@@ -97,7 +97,11 @@ class Features:
         copies = {choice_of(d): self._fixed.get(choice_of(d)) or d.clone() for d in descriptors}
         self._fixed |= {choice: copy for choice, copy in copies.items() if not copy.learns}
         describer = replace(self.describer, descriptors=tuple(copies.values()))
-        with self.stopwatch.stage("learn"), describer.decoded.keeping():
+        learns = any(copy.learns for copy in copies.values())
+        with (
+            self.stopwatch.stage("learn"),
+            describer.decoded.keeping() if learns else nullcontext(),
+        ):
             learn(describer, training.sources, self.runtime)
         self.fill(list(copies.values()))
         return copies
@@ -105,18 +109,20 @@ class Features:
     def fill(self, descriptors: Sequence[Descriptor], label: str = "Extracting") -> None:
         """Add the columns that are missing, decoding each photo once for all of them."""
         missing = tuple(
-            d for d in dict.fromkeys([*descriptors, *self._riders]) if d not in self._columns
+            d for d in dict.fromkeys([*descriptors, *self._extras]) if d not in self._columns
         )
         if self.digests and not missing:
             return
         describer = replace(self.describer, descriptors=missing)
         columns = [_Filled(m, {}) for m in new_matrices(len(self.samples), describer.columns)]
         digests: list[bytes] = []
-        batches = stream_batches(describer, self.samples.sources, self.runtime, label, digests=True)
+        batches = extract_batches(
+            describer, self.samples.sources, self.runtime, label, digests=True
+        )
         with self.stopwatch.stage("extract"), closing(batches):
             for batch in batches:
                 self._keep(batch, len(digests), columns)
-                digests += batch.digests
+                digests += [record.digest for record in batch.records]
         self._columns |= zip(missing, columns, strict=True)
         self.digests = digests
 

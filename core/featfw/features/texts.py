@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from featfw.cache.keys import plugin_key
+from featfw.cache.table import CacheTable
 from featfw.features.describe import checked_values, fetch_weights
-from featfw.features.keys import plugin_key
-from featfw.features.notes import Notes
 from featfw.interfaces.kinds import Descriptor
 from featfw.support.arrays import Array, unit_rows
 from featfw.support.defaults import TEXT_PRESET
@@ -50,6 +50,6 @@ def _describe_texts(descriptor: Descriptor, texts: Sequence[str], runtime: Runti
         text = texts[row]
         return checked_values(descriptor, text, f"the text '{text}'").tobytes()
 
-    notes = Notes(plugin_key(descriptor, "text") if runtime.cache else b"", runtime)
-    rows = notes.recall_or_find([text.encode() for text in texts], find, "Reading the text")
+    cached = CacheTable(plugin_key(descriptor, "text") if runtime.cache else b"", runtime)
+    rows = cached.get_or_compute([text.encode() for text in texts], find, "Reading the text")
     return np.frombuffer(b"".join(rows), np.float32).reshape(len(texts), -1)

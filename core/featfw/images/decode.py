@@ -20,8 +20,8 @@ from featfw.images.formats import (
     check_suffix,
     format_of,
 )
-from featfw.images.geometry import Loaded, Size, reduced_size, upright_turn
-from featfw.images.loading import check_header, load_picture, upright_size_of
+from featfw.images.geometry import Loaded, reduced_size, upright_turn
+from featfw.images.loading import check_header, load_picture
 from featfw.images.memory import one_decode
 from featfw.images.streams import Buffer, OpenFile, read_open_file
 from featfw.support.arrays import Array
@@ -83,7 +83,7 @@ def name_of(image: object) -> str:
 def read_encoded(image: Encoded) -> bytes:
     """Return the bytes of a path, buffer or open file, as often as they are asked for."""
     if isinstance(image, str | os.PathLike):
-        return read_file(image)
+        return read_file(image)[0]
     if isinstance(image, Buffer):
         return bytes(image)
     try:
@@ -97,8 +97,11 @@ def read_encoded(image: Encoded) -> bytes:
     return content
 
 
-def read_file(path: str | os.PathLike[str]) -> bytes:
-    """Return the bytes of an image file, or raise `UnreadableImageError` with the reason."""
+def read_file(path: str | os.PathLike[str]) -> tuple[bytes, os.stat_result]:
+    """Return the bytes of an image file, and its status when it was opened.
+
+    If it cannot be read, raise `UnreadableImageError` with the reason.
+    """
     suffix = os.path.splitext(path)[1].lower()  # noqa: PTH122 (no Path object per image)
     try:
         size = _file_size(path)
@@ -109,8 +112,8 @@ def read_file(path: str | os.PathLike[str]) -> bytes:
                     stream.seek(0)
                 check_header(stream)
         with open(path, "rb", buffering=0) as file:  # noqa: PTH123
-            content = file.read(size + 1)  # One call, where `read()` would make four.
-            return content if len(content) == size else content + file.read()
+            status = os.fstat(file.fileno())
+            return file.readall(), status
     except OSError as error:
         raise UnreadableImageError(error.strerror or str(error)) from error
 
@@ -120,12 +123,6 @@ def decode(content: bytes, max_side: int) -> Array:
     with _reasons(), one_decode():
         loaded = load_picture(content, max_side)
         return _normalise(loaded) if isinstance(loaded, Loaded) else loaded
-
-
-def upright_size(path: str) -> Size:
-    """Return the full width and height of an image file, or raise `UnreadableImageError`."""
-    with _reasons(), one_decode():
-        return upright_size_of(read_file(path))
 
 
 def has_image_header(path: str) -> bool:

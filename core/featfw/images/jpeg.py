@@ -22,7 +22,7 @@ import numpy as np
 from PIL import Image as Pillow
 from PIL.JpegImagePlugin import JpegImageFile
 
-from featfw.images.geometry import Loaded, Size, check_size, reduced_size, turned, upright_turn
+from featfw.images.geometry import Loaded, Size, check_size, reduced_size, upright_turn
 from featfw.images.memory import BYTES_PER_PIXEL, reserve
 from featfw.images.quiet import quiet_decoders
 from featfw.support.arrays import Array
@@ -77,13 +77,6 @@ def check_header(head: bytes) -> None:
     """Refuse a picture that is too large, if the start of its file shows that."""
     if frame := _read_frame(head):
         check_size(frame.size)
-
-
-def upright_size(head: bytes) -> Size:
-    """Return the size that a viewer shows, from the start of a file."""
-    if not (frame := _read_frame(head)):
-        raise ValueError(_DAMAGED)
-    return turned(frame.size, _parsed(frame.header)[1])
 
 
 def load(content: bytes, max_side: int) -> Loaded | Array:

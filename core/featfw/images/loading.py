@@ -1,6 +1,5 @@
 """From a file's bytes to its first frame, by way of the loader that its content calls for."""
 
-import io
 import re
 from typing import BinaryIO
 
@@ -10,7 +9,7 @@ from PIL.ImageFile import ImageFile
 
 from featfw.images import depth, heif, jpeg, png
 from featfw.images.formats import HEAD_BYTES, format_of, identify
-from featfw.images.geometry import Loaded, Size, check_size, reduced_size, turned, upright_turn
+from featfw.images.geometry import Loaded, check_size, reduced_size, upright_turn
 from featfw.images.memory import BYTES_PER_PIXEL, reserve
 from featfw.images.strict import StrictFile
 from featfw.support.arrays import Array
@@ -57,20 +56,6 @@ def load_picture(content: bytes, max_side: int) -> Loaded | Array:
             return tiff.load(content, max_side)
         case _:
             return _load_other(content, max_side)
-
-
-def upright_size_of(content: bytes) -> Size:
-    """Return the size that a viewer shows. Only PNG and TIFF have to be decoded for that."""
-    match format_of(content):
-        case "JPEG":
-            return jpeg.upright_size(content)
-        case "PNG" | "TIFF":
-            loaded = load_picture(content, 0)
-            assert isinstance(loaded, Loaded)
-            return turned(loaded.size, loaded.turn)
-        case _:
-            picture = identify(io.BytesIO(content))
-            return turned(picture.size, upright_turn(picture))
 
 
 def _load_other(content: bytes, max_side: int) -> Loaded:

@@ -1,4 +1,4 @@
-"""The four kinds of plugin, in the order that data passes through them."""
+"""The kinds of plugin that make up a model, in the order that data passes through them."""
 
 import math
 from abc import abstractmethod
@@ -27,6 +27,8 @@ class Descriptor(Plugin):
     """Turns an image into a vector of fixed length. Several threads call one instance."""
 
     kind = "descriptor"
+    value_type: ClassVar[type[np.generic]] = np.float32
+    """The type that its values are kept in."""
     training_images: ClassVar[int] = 256
     """The most images that `learn` is given."""
 
@@ -185,8 +187,3 @@ class Classifier(Plugin):
     def predict(self, features: Array) -> Array:
         """Return the index of each row's highest score. A model calibrates the scores first."""
         return np.asarray(self.scores(features).argmax(axis=1))
-
-
-INTERFACES: dict[str, type[Plugin]] = {
-    interface.kind: interface for interface in (Descriptor, Scaler, Fusion, Classifier)
-}

@@ -56,7 +56,7 @@ class _Fields(ABC):
 
 
 class Plugin(_Fields):
-    """What descriptors, scalers, fusions and classifiers have in common."""
+    """What all kinds of plugin have in common."""
 
     kind: ClassVar[str]
     version: ClassVar[int | str] = 1
@@ -95,6 +95,11 @@ class Plugin(_Fields):
             if value != self.parameters()[name].default
         )
         return self.name + "".join(changed)
+
+    @property
+    def is_built_in(self) -> bool:
+        """Whether it was chosen by name from among featfw's own plugins."""
+        return getattr(self.recipe, "built_in", False)
 
     @property
     def learns(self) -> bool:

@@ -53,7 +53,9 @@ def fit(
     pipeline: Pipeline, samples: Samples, features: Features, copies: str = DEFAULT_COPIES
 ) -> Fit:
     """Learn everything, from descriptors to familiarity, from the readable ones of `samples`."""
-    (fitted,) = fit_each([pipeline], samples, features, CopyCheck(features, copies))
+    (fitted,) = fit_each(
+        [pipeline], samples, features, CopyCheck(features, copies, pipeline.registry)
+    )
     model = replace(
         fitted.model,
         familiarity=fit_familiarity(fitted.model, fitted.samples, features),

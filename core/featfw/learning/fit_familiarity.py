@@ -5,7 +5,7 @@ from itertools import chain
 import numpy as np
 
 from featfw.features.describer import Describer
-from featfw.features.stream import stream_batches
+from featfw.features.extraction import extract_batches
 from featfw.features.table import Features
 from featfw.interfaces.training_set import TrainingSet
 from featfw.learning.familiarity import Familiarity
@@ -39,7 +39,7 @@ def _describable(
 ) -> list[list[Array]]:
     """Return batches of the pictures' values. A plugin may fail on one, as it is not the user's."""
     try:
-        return [batch.values for batch in stream_batches(describer, pictures, runtime)]
+        return [batch.values for batch in extract_batches(describer, pictures, runtime)]
     except FeatfwError:
         singles = ([picture] for picture in pictures if len(pictures) > 1)
         return [values for one in singles for values in _describable(describer, one, runtime)]

@@ -1,15 +1,15 @@
 """A trained pipeline."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from featfw.cache.keys import plugin_key
 from featfw.features.describer import Describer
-from featfw.features.keys import plugin_key
 from featfw.interfaces.block import Block
 from featfw.interfaces.kinds import Classifier, Descriptor, Fusion, Scaler
 from featfw.interfaces.plugin import Plugin
@@ -23,6 +23,19 @@ from featfw.support.threads import ordered_map, serial_blas
 # at once. On some processors it also depends on a row's place among them, in the last digits.
 _SCORED_ROWS = 32
 _MOST_THREADS = 16
+
+
+class Answers(NamedTuple):
+    """For each photo, the probability of each class, and its familiarity or else NaN."""
+
+    probabilities: Array
+    familiarity: Array
+
+    @classmethod
+    def joined(cls, parts: Iterable[Answers], n_classes: int) -> Answers:
+        """Return the answers of several batches as one."""
+        nothing = cls(np.empty((0, n_classes)), np.empty(0))
+        return cls(*map(np.concatenate, zip(nothing, *parts, strict=True)))
 
 
 @dataclass(frozen=True)
@@ -83,27 +96,28 @@ class Model:
 
     def probabilities(self, blocks: Sequence[Block], jobs: int = 1) -> Array:
         """Return each class's probability, from a block of raw features for each descriptor."""
-        return replace(self, familiarity=None).answers(blocks, jobs)[:, :-1]
+        return replace(self, familiarity=None).answers(blocks, jobs).probabilities
 
-    def answers(self, blocks: Sequence[Block], jobs: int = 1) -> Array:
-        """Return `probabilities`, and one more column with the familiarity or else NaN."""
+    def answers(self, blocks: Sequence[Block], jobs: int = 1) -> Answers:
+        """Return the probabilities and the familiarity, from the same blocks."""
 
-        def answer(piece: slice) -> Array:
+        def answer(piece: slice) -> Answers:
             rows = np.resize(np.arange(piece.start, piece.stop), _SCORED_ROWS)
-            return self._answers([block.take(rows) for block in blocks])[: piece.stop - piece.start]
+            padded = self._answers([block.take(rows) for block in blocks])
+            return Answers(*(values[: piece.stop - piece.start] for values in padded))
 
         with serial_blas:
             work = pieces(len(blocks[0]), _SCORED_ROWS)
-            found = list(ordered_map(answer, work, min(jobs, _MOST_THREADS)))
-        return np.concatenate([np.empty((0, len(self.classes) + 1)), *found])
+            found = ordered_map(answer, work, min(jobs, _MOST_THREADS))
+            return Answers.joined(found, len(self.classes))
 
-    def _answers(self, raw: Sequence[Array]) -> Array:
+    def _answers(self, raw: Sequence[Array]) -> Answers:
         fused = fuse(self.scalers, self.fusion, raw)
         scores = merged_scores(self.fusion, self.classifiers, fused, len(self.classes))
-        known = (
-            self.familiarity.of(np.hstack(fused)) if self.familiarity else [np.nan] * len(scores)
-        )
-        return np.column_stack([self.calibration.probabilities(scores), known])
+        familiarity = np.full(len(scores), np.nan)
+        if self.familiarity:
+            familiarity = self.familiarity.of(np.hstack(fused))
+        return Answers(self.calibration.probabilities(scores), familiarity)
 
 
 def fuse(scalers: Sequence[Scaler], fusion: Fusion, raw: Sequence[Array]) -> list[Array]:

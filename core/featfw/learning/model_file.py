@@ -22,12 +22,51 @@ from featfw.learning.calibration import Calibration
 from featfw.learning.familiarity import Familiarity
 from featfw.learning.model import Model
 from featfw.learning.weights import Places, WeightFinder
-from featfw.registry.lookup import Maker, Registry, RegistryPath
+from featfw.registry.lookup import Registry, RegistryPath
 from featfw.support.arrays import Array
 from featfw.support.atomic import atomic_write
 from featfw.support.errors import ModelError, PluginError, UsageError, one_line
 
 FORMAT = 2
+# Format 1 does not say whose plugin it means. These names were always the built-in ones.
+_BUILT_IN_OF_FORMAT_1 = (
+    *(
+        "scd",
+        "csd",
+        "cld",
+        "htd",
+        "ehd",
+        "sigma",
+        "covariance",
+    ),
+    *(
+        "gist",
+        "lbp",
+        "bof",
+        "spm",
+        "hmax",
+        "fisher",
+        "color-fisher",
+    ),
+    *(
+        "dinov2",
+        "zscore",
+        "minmax",
+        "hellinger",
+        "none",
+        "concat",
+        "balanced",
+    ),
+    *(
+        "late",
+        "svm-rbf",
+        "svm-linear",
+        "svm-intersection",
+        "svm-approx",
+        "svm-compact",
+        "knn",
+    ),
+)
 READY_MODEL = Path(__file__).with_name("indoor-outdoor.featfw")
 
 _MANIFEST, _DIGESTS = "model.json", "training_digests.npy"
@@ -57,7 +96,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
             arrays[f"{folder}/{name}.npy"] = array
         return {
             "name": plugin.name,
-            "built_in": isinstance(plugin.recipe, Maker) and plugin.recipe.built_in,
+            "built_in": plugin.is_built_in,
             "parameters": plugin.arguments,
             "version": plugin.version,
             "identity": plugin.identity(),
@@ -191,7 +230,7 @@ class _Reader:
 
     def _plugin[Kind: Plugin](self, interface: type[Kind], record: dict[str, Any]) -> Kind:
         what = f"the {interface.kind} '{record['name']}'"
-        built_in = bool(record.get("built_in"))  # Format 1 never means one that gives way.
+        built_in = record.get("built_in", record["name"] in _BUILT_IN_OF_FORMAT_1)
         try:
             entry = self._registry.find(interface.kind, record["name"], built_in=built_in)
         except UsageError:

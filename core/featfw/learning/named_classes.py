@@ -3,19 +3,15 @@
 A photo's probabilities are the softmax of its cosines with the names (Radford et al. 2021).
 """
 
-from collections.abc import Generator, Sequence
-from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from featfw.features.batch import Batch
 from featfw.features.describer import Describer
-from featfw.features.stream import stream_batches
 from featfw.features.texts import describe_phrases
-from featfw.images.decode import ImageLike
 from featfw.interfaces.kinds import Descriptor
 from featfw.learning.calibration import Calibration
+from featfw.learning.model import Answers
 from featfw.samples.splits import MAX_CLASSES
 from featfw.support.arrays import Array, unit_rows
 from featfw.support.defaults import DEFAULT_MAX_SIDE
@@ -54,17 +50,14 @@ class NamedClasses:
         """The descriptor, as a model lists its own."""
         return (self.descriptor,)
 
-    def stream_answers(self, sources: Sequence[ImageLike], runtime: Runtime) -> Generator[Batch]:
-        """Yield batches whose one column has each class's probability, and NaN for familiarity.
+    @property
+    def describer(self) -> Describer:
+        """What the photos' features come from."""
+        return Describer(self.descriptors, DEFAULT_MAX_SIDE)
 
-        What is cached is the photos' features, so other names need no photo to be read again.
-        """
-        describer = Describer(self.descriptors, DEFAULT_MAX_SIDE)
+    def answers(self, features: Array) -> Answers:
+        """Return each class's probability. There is no familiarity without training photos."""
         softmax = Calibration(self.descriptor.text_sharpness, np.zeros(len(self.classes)))
-        with closing(stream_batches(describer, sources, runtime, "Labelling")) as batches:
-            for batch in batches:
-                photos = unit_rows(batch.values[0].astype(np.float64))
-                # Unlike BLAS, einsum rounds a row the same whatever rows are beside it.
-                cosines = np.einsum("pv,cv->pc", photos, self.directions)
-                answers = np.c_[softmax.probabilities(cosines), np.full(len(batch), np.nan)]
-                yield replace(batch, values=[answers])
+        # Unlike BLAS, einsum rounds a row the same whatever rows are beside it.
+        cosines = np.einsum("pv,cv->pc", unit_rows(features.astype(np.float64)), self.directions)
+        return Answers(softmax.probabilities(cosines), np.full(len(features), np.nan))

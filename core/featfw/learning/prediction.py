@@ -7,11 +7,11 @@ from math import isnan
 from typing import Any, NamedTuple
 
 from featfw.features.batch import Batch, Column
-from featfw.features.stream import Answer, stream_batches
+from featfw.features.extraction import Answer, extract_batches
 from featfw.images.decode import ImageLike
 from featfw.interfaces.block import Block
 from featfw.learning.familiarity import UNFAMILIAR
-from featfw.learning.model import Model
+from featfw.learning.model import Answers, Model
 from featfw.learning.named_classes import NamedClasses
 from featfw.support.arrays import Array
 from featfw.support.runtime import Runtime
@@ -42,17 +42,32 @@ class Prediction(NamedTuple):
 
 def stream_answers(
     model: Model | NamedClasses, sources: Sequence[ImageLike], runtime: Runtime
-) -> Generator[Batch]:
-    """Yield batches whose one column has each class's probability, and the familiarity or NaN."""
+) -> Generator[tuple[Batch, Answers]]:
+    """Yield the answers for each batch of photos. The batch has their errors and digests."""
     if isinstance(model, NamedClasses):
-        return model.stream_answers(sources, runtime)
-    answer = Answer(
-        Column(len(model.classes) + 1, "<f8"),
-        lambda matrices: model.answers([Block(matrix) for matrix in matrices]),
-        # A plugin that was just trained may hold more than its learned fields, which no key covers.
-        model.key if model.is_from_file else None,
+        # What is cached is the photos' features, so other names need no photo to be read again.
+        with closing(extract_batches(model.describer, sources, runtime, "Labelling")) as batches:
+            yield from ((batch, model.answers(*batch.values)) for batch in batches)
+        return
+
+    def compute(features: Sequence[Array]) -> list[Array]:
+        probabilities, familiarity = model.answers([Block(matrix) for matrix in features])
+        return [probabilities, familiarity[:, None]]
+
+    def keys() -> list[bytes]:
+        key = model.key()
+        return [b"p" + key, b"f" + key]
+
+    columns = Column(len(model.classes), "<f8"), Column(1, "<f8")
+    # A plugin that was just trained may hold more than its learned fields, which no key covers.
+    answer = Answer(columns, compute, keys if model.is_from_file else None)
+    batches = extract_batches(
+        model.describer, sources, runtime, "Labelling", answer=answer, digests=True
     )
-    return stream_batches(model.describer, sources, runtime, "Labelling", answer=answer)
+    with closing(batches):
+        for batch in batches:
+            probabilities, familiarity = batch.values
+            yield batch, Answers(probabilities, familiarity[:, 0])
 
 
 def stream_predictions(
@@ -66,11 +81,11 @@ def stream_predictions(
     """Yield a prediction for each source, under its path, in order, a batch at a time."""
     start = 0
     with closing(stream_answers(model, sources, runtime)) as batches:
-        for batch in batches:
-            names, rows = paths[start : start + len(batch)], batch.values[0][:, :-1]
+        for batch, (rows, familiarity) in batches:
+            names = paths[start : start + len(batch)]
             labels = [model.classes[label] for label in rows.argmax(axis=1).tolist()]
             best, shares = rows.max(axis=1).tolist(), rows if all_classes else repeat(None)
-            known = [None if isnan(value) else value for value in batch.values[0][:, -1].tolist()]
+            known = [None if isnan(value) else value for value in familiarity.tolist()]
             predictions = list(map(Prediction, names, labels, best, repeat(""), shares, known))
             for row, reason in batch.errors.items():
                 predictions[row] = Prediction(names[row], error=reason)

@@ -112,7 +112,7 @@ def checked_for(setting: Setting) -> str:
             "Only identical files were kept apart. Resized copies and bursts were not looked for."
         )
     return (
-        "Identical files and the near copies that a quick search found were kept apart. Heavier "
+        "Identical files and the near copies that a search found were kept apart. Heavier "
         "edits, and other photos of the same place or occasion, may be on both sides."
     )
 

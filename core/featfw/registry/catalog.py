@@ -14,7 +14,7 @@ from featfw.support.errors import UsageError, one_line, suggest
 
 def list_plugins(registry: Registry) -> list[dict[str, Any]]:
     """Summarise every entry. Other packages' plugins are imported, to find the broken ones."""
-    order = (*KINDS, "package")
+    order = (*KINDS.values(), "package")
     entries = sorted(registry.entries, key=lambda entry: order.index(entry.kind))
     return [_summary(entry, registry) for entry in entries]
 
@@ -30,14 +30,13 @@ def find_any(registry: Registry, name: str) -> Entry:
 
 def show_plugin(registry: Registry, spec: str) -> dict[str, Any]:
     """Describe one plugin, with the parameters that its spec gives, or one preset."""
-    from featfw.interfaces.kinds import INTERFACES, Descriptor
+    from featfw.interfaces.by_kind import INTERFACES
+    from featfw.interfaces.kinds import Descriptor
 
     entry = find_any(registry, parse_spec(spec).name)
     facts = _summary(entry, registry)
     if isinstance(entry.offer, Preset):
-        return facts | {
-            key: value for key, value in asdict(entry.offer).items() if key != "gives_way"
-        }
+        return facts | asdict(entry.offer)
     plugin = registry.create(INTERFACES[entry.kind], spec)
     facts |= {
         "description": inspect.cleandoc(_docstring(type(plugin))),
@@ -64,7 +63,7 @@ def _summary(entry: Entry, registry: Registry) -> dict[str, Any]:
     summary = offer.summary if isinstance(offer, Lazy | Preset) else ""
     length = offer.length if isinstance(offer, Lazy) else None
     if not error and entry.package != BUILT_IN and entry.kind != "preset":
-        from featfw.interfaces.kinds import INTERFACES
+        from featfw.interfaces.by_kind import INTERFACES
 
         try:
             plugin = registry.create(INTERFACES[entry.kind], entry.name)

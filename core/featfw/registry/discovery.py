@@ -10,8 +10,6 @@ from featfw.registry.entry import Entry
 from featfw.registry.specs import NAME, normal_name
 from featfw.support.errors import PluginError, one_line, suggest
 
-_HOOKS = {f"{hooks.PROJECT}_{kind}s": kind for kind in hooks.KINDS}
-
 
 def installed_entries() -> Iterator[Entry]:
     """Yield what installed packages offer. A package that fails yields one broken entry."""
@@ -33,9 +31,9 @@ def entries_of(provider: object, package: str) -> list[Entry]:
         raise PluginError("it implements no hook. Mark each with @featfw.hookimpl.")
     entries = []
     for caller in callers:
-        if caller.name not in _HOOKS:
-            raise PluginError(f"'{caller.name}' is not a hook. {suggest(caller.name, _HOOKS)}")
-        kind = _HOOKS[caller.name]
+        if caller.name not in hooks.KINDS:
+            raise PluginError(f"'{caller.name}' is not a hook. {suggest(caller.name, hooks.KINDS)}")
+        kind = hooks.KINDS[caller.name]
         for offers in caller():
             if not hasattr(offers, "items"):
                 raise PluginError(f"{caller.name} must return a dict, with names as its keys.")

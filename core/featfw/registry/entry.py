@@ -28,14 +28,9 @@ class Entry:
     offer: type | Lazy | Preset | None = None
     error: str = ""
 
-    @property
-    def gives_way(self) -> bool:
-        """Whether another package's entry of this name takes its place."""
-        return isinstance(self.offer, Lazy | Preset) and self.offer.gives_way
-
     def load(self) -> type[Plugin]:
         """Import the plugin's class and check that it implements its interface."""
-        from featfw.interfaces.kinds import INTERFACES
+        from featfw.interfaces.by_kind import INTERFACES
 
         interface = INTERFACES[self.kind]
         try:

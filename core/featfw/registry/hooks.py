@@ -20,15 +20,12 @@ class Lazy:
         target: `package.module:Class`, or `file.py:Class` within `folder`.
         summary: One line for `featfw plugins list`.
         length: A descriptor's length with its default parameters, for the same list.
-        gives_way: For a built-in that came after the first release. Users may have had a plugin
-            of its name by then, and theirs keeps the name.
     """
 
     target: str
     summary: str = ""
     length: int | None = None
     folder: Path = Path()
-    gives_way: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +38,6 @@ class Preset:
     fusion: str = "concat"
     classifier: str = "svm-rbf"
     summary: str = ""
-    gives_way: bool = False
 
 
 type Offers = Mapping[str, type | Lazy]
@@ -68,8 +64,18 @@ def featfw_classifiers() -> Offers | None:
 
 
 @hookspec
+def featfw_copy_detectors() -> Offers | None:
+    """Return copy detector classes by name."""
+
+
+@hookspec
 def featfw_presets() -> Mapping[str, Preset] | None:
     """Return presets by name."""
 
 
-KINDS = ("descriptor", "scaler", "fusion", "classifier", "preset")
+KINDS = {
+    name: name.removeprefix(f"{PROJECT}_").removesuffix("s").replace("_", "-")
+    for name in list(globals())
+    if name.startswith(f"{PROJECT}_")
+}
+"""The kind that each hook above offers, such as `copy-detector` for `featfw_copy_detectors`."""

@@ -3,7 +3,6 @@
 import logging
 import os
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -43,17 +42,15 @@ class Registry:
         """
         name = normal_name(name)
         claims = [entry for entry in self.entries if (entry.kind, entry.name) == (kind, name)]
-        if built_in:
-            claims = [replace(entry, error="") for entry in claims if entry.package == BUILT_IN]
-        elif built_in is not None:
-            claims = [e for e in claims if not (e.package == BUILT_IN and e.gives_way)]
+        if built_in is not None:
+            claims = [entry for entry in claims if (entry.package == BUILT_IN) == built_in]
         if not claims:
             raise self._unknown(kind, name)
-        chosen, *rivals = sorted(claims, key=lambda entry: entry.gives_way)
+        chosen = claims[-1]  # The built-in one comes first.
         if chosen.error:
             raise chosen.broken(chosen.error)
-        for rival in rivals:
-            _warn_once(f"Ignoring the {kind} '{name}' of {rival.package}: {rival.error}")
+        if len(claims) > 1:
+            _warn_once(f"Using the {kind} '{name}' of {chosen.package}, and not the built-in one.")
         return chosen
 
     def preset(self, name: str) -> Preset:
@@ -131,18 +128,16 @@ def _warn_once(message: str) -> None:
     log.warning("%s", message)
 
 
-def _mark_conflicts(entries: Iterable[Entry]) -> list[Entry]:
-    """A built-in keeps its name, unless it gives way. Where others contest a name, none gets it."""
+def _mark_conflicts(entries: list[Entry]) -> list[Entry]:
+    """A package's plugin outranks a built-in. Where two packages claim a name, neither gets it."""
     claims = defaultdict(list)
     for entry in entries:
-        claims[entry.kind, entry.name].append(entry)
+        if entry.package != BUILT_IN and entry.kind != "package":
+            claims[entry.kind, entry.name].append(entry.package)
     marked = []
-    for rivals in claims.values():
-        packages = " and ".join(entry.package for entry in rivals)
-        conflict = f"{packages} claim the same name. Rename or remove one."
-        firm = [e for e in rivals if not (e.package == BUILT_IN and e.gives_way)] or rivals
-        for entry in rivals:
-            wins = entry in firm and (len(firm) == 1 or entry.package == BUILT_IN)
-            keeps = wins or entry.kind == "package"
-            marked.append(entry if keeps else replace(entry, error=conflict))
+    for entry in entries:
+        packages = claims[entry.kind, entry.name]
+        conflict = f"{' and '.join(packages)} claim the same name. Rename or remove one."
+        is_contested = len(packages) > 1 and entry.package != BUILT_IN
+        marked.append(replace(entry, error=conflict) if is_contested else entry)
     return marked

@@ -1,16 +1,17 @@
 """A TOML registry, offered through the same hooks that a package implements."""
 
 import tomllib
+from collections.abc import Callable, Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from featfw.registry.hooks import KINDS, Lazy, Offers, Preset, hookimpl
+from featfw.registry.hooks import KINDS, PROJECT, Lazy, Offers, Preset, hookimpl
 from featfw.support.errors import UsageError, suggest
 
-_PLUGIN_KEYS = {"class": str, "summary": str, "length": int, "gives_way": bool}
-_PRESET_KEYS = {field.name: str for field in fields(Preset)} | {"scalers": dict, "gives_way": bool}
-_TYPE_NAMES = {str: "text in quotes", int: "an integer", dict: "a table", bool: "true or false"}
+_PLUGIN_KEYS = {"class": str, "summary": str, "length": int}
+_PRESET_KEYS = {field.name: str for field in fields(Preset)} | {"scalers": dict}
+_TYPE_NAMES = {str: "text in quotes", int: "an integer", dict: "a table"}
 
 
 def built_in_path() -> Path:
@@ -31,26 +32,19 @@ class RegistryFile:
             raise UsageError(f"Cannot read the registry {path}: {error.strerror}.") from error
         except ValueError as error:
             raise UsageError(f"The registry {path} is not UTF-8 TOML: {error}.") from error
-        self._check("the top level", self._tables, {f"{kind}s": dict for kind in KINDS})
+        sections = {hook: hook.removeprefix(f"{PROJECT}_") for hook in KINDS}
+        self._check("the top level", self._tables, dict.fromkeys(sections.values(), dict))
+        for hook, section in sections.items():
+            setattr(self, hook, self._hook(section))
 
-    @hookimpl
-    def featfw_descriptors(self) -> Offers:
-        return self._plugins("descriptors")
+    def _hook(self, section: str) -> Callable[[], Mapping[str, object]]:
+        @hookimpl
+        def offers() -> Mapping[str, object]:
+            return self._presets() if section == "presets" else self._plugins(section)
 
-    @hookimpl
-    def featfw_scalers(self) -> Offers:
-        return self._plugins("scalers")
+        return offers
 
-    @hookimpl
-    def featfw_fusions(self) -> Offers:
-        return self._plugins("fusions")
-
-    @hookimpl
-    def featfw_classifiers(self) -> Offers:
-        return self._plugins("classifiers")
-
-    @hookimpl
-    def featfw_presets(self) -> dict[str, Preset]:
+    def _presets(self) -> dict[str, Preset]:
         presets = {}
         for name, table in self._tables.get("presets", {}).items():
             if isinstance(table, dict) and isinstance(table.get("descriptors"), list):
@@ -65,8 +59,7 @@ class RegistryFile:
             table: Any = {"class": entry} if isinstance(entry, str) else entry
             self._check(f"[{section}.{name}]", table, _PLUGIN_KEYS, required="class")
             summary, length = table.get("summary", ""), table.get("length")
-            gives_way = table.get("gives_way", False)
-            offers[name] = Lazy(table["class"], summary, length, self.path.parent, gives_way)
+            offers[name] = Lazy(table["class"], summary, length, self.path.parent)
         return offers
 
     def _check(self, where: str, table: Any, keys: dict[str, Any], required: str = "") -> None:

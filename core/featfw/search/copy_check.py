@@ -12,11 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from featfw.features.table import Features
+from featfw.interfaces.copies import CopyDetector
+from featfw.registry.lookup import Registry, RegistryPath
 from featfw.samples.splits import check_classes, count_groups
 from featfw.samples.table import Samples, first_rows
-from featfw.search.copies.grouping import components
-from featfw.search.sketches import SKETCH_SIDE, Sketcher, identical_files, joined, near_copies
-from featfw.support.arrays import Array
+from featfw.search.copies import SKETCH_SIDE, find_copies, identical_files, joined
+from featfw.support.arrays import Array, connected_components
 from featfw.support.errors import UsageError
 from featfw.support.text import counted, listed
 
@@ -27,7 +28,7 @@ _LUMP_PHOTOS = 10  # A group of at least so many photos is remarked on if it is 
 _REMEDY = "If they are really different photos, use --copies bytes."
 
 
-class Twins(NamedTuple):
+class LikePhotos(NamedTuple):
     """A photo, how it is like another, and that other one."""
 
     path: str
@@ -51,15 +52,15 @@ class _Found(NamedTuple):
 class CopyCheck:
     """Finds the copies among all the samples of a `Features`, once, when they are first needed.
 
-    `copies` is "near", or "bytes" to count only identical files.
+    `copies` is the spec of a copy detector.
     """
 
-    def __init__(self, features: Features, copies: str) -> None:
-        if copies not in ("near", "bytes"):
-            raise UsageError(f"copies must be near or bytes, not {copies!r}.")
-        self.copies, self._features, self._sketcher = copies, features, Sketcher()
-        if copies == "near" and features.max_side == SKETCH_SIDE:
-            features.bring_along(self._sketcher)
+    def __init__(self, features: Features, copies: str, registry: RegistryPath = None) -> None:
+        self._features, self._detector = features, Registry(registry).create(CopyDetector, copies)
+        self._looks_at_pixels = bool(self._detector.length)
+        self._remedy = f" {_REMEDY}" if self._looks_at_pixels else ""
+        if self._looks_at_pixels and features.max_side == SKETCH_SIDE:
+            features.add_to_next_pass(self._detector)
 
     def grouped(self, samples: Samples, least: int = 0) -> Samples:
         """Put copies in one group. With `least`, two classes must be left with so many groups.
@@ -102,7 +103,7 @@ class CopyCheck:
                 names.setdefault(groups[first], []).append(name)
         return [together for together in names.values() if len(together) > 1]
 
-    def without_copies_of_training(self, samples: Samples) -> tuple[Samples, list[Twins]]:
+    def without_copies_of_training(self, samples: Samples) -> tuple[Samples, list[LikePhotos]]:
         """Leave out the test photos that share a group with training photos, and list them."""
         whole = self._features.samples
         training = samples.origins[~samples.tested]
@@ -115,39 +116,33 @@ class CopyCheck:
                 "Let featfw make the split, by removing the split column or with --folds."
             )
         if is_copy.sum() == samples.tested.sum():
-            near = self.copies == "near" and bool(is_copy.any())
             raise UsageError(
                 "Every test image is unreadable or is a copy of a training image. Test on others."
-                + f" {_REMEDY}" * near
+                + (self._remedy if is_copy.any() else "")
             )
         pairs = zip(samples.origins[is_copy].tolist(), originals[is_copy].tolist(), strict=True)
-        left_out = [self._twins(whole, row, original) for row, original in pairs]
-        _check_two_classes_are_left(samples, is_copy, self.copies)
+        left_out = [self._likeness(whole, row, original) for row, original in pairs]
+        _check_two_classes_are_left(samples, is_copy, self._remedy)
         if left_out:
             count = counted(len(left_out), "test image")
             log.info("Leaving out %s with a copy or a group in training.", count)
         return samples.take(~is_copy), left_out
 
     @cached_property
-    def conflicts(self) -> list[Twins]:
+    def conflicts(self) -> list[LikePhotos]:
         """The photos whose label differs from that of the first in their group."""
         samples, groups = self._features.samples, self._search.groups
         rows = np.flatnonzero(samples.labels != samples.labels[groups]).tolist()
-        return [self._twins(samples, row, groups[row]) for row in rows]
+        return [self._likeness(samples, row, groups[row]) for row in rows]
 
     @cached_property
     def _search(self) -> _Found:
-        if self.copies == "bytes":
-            self._features.fill([], "Reading")
-            identical = identical_files(self._features)
-            return _Found(identical, identical, np.empty((0, 2), int))
-        features = self._features.at_size(SKETCH_SIDE)
-        labels = self._features.samples.labels
-        near, identical = near_copies(features, self._sketcher, labels), identical_files(features)
-        by_label = first_rows(near.groups * (labels.max() + 2) + labels)
-        same_pictures = components(len(labels), near.pairs[near.unchanged])
-        groups = joined(by_label, joined(same_pictures, identical))
-        links = near.pairs[np.argsort(-near.scores, kind="stable")]
+        features = self._features.at_size(SKETCH_SIDE) if self._looks_at_pixels else self._features
+        labels = features.samples.labels
+        near, links, unchanged = find_copies(features, self._detector, labels)
+        identical = identical_files(features)
+        by_label = first_rows(near * (labels.max() + 2) + labels)
+        groups = joined(by_label, joined(connected_components(len(labels), unchanged), identical))
         return _Found(identical, groups, links[groups[links[:, 0]] == groups[links[:, 1]]])
 
     @cached_property
@@ -180,11 +175,11 @@ class CopyCheck:
         same_bytes = _first_sharing(identical, training)
         return np.where(same_bytes >= 0, same_bytes, originals)
 
-    def _twins(self, samples: Samples, row: int, original: int) -> Twins:
+    def _likeness(self, samples: Samples, row: int, original: int) -> LikePhotos:
         same = self._search.identical[row] == self._search.identical[original]
         near = self._search.groups[row] == self._search.groups[original]
         likeness = "the same bytes as" if same else "a near copy of" if near else "in the group of"
-        return Twins(samples.name(row), likeness, samples.name(original))
+        return LikePhotos(samples.name(row), likeness, samples.name(original))
 
 
 def _first_trained(samples: Samples) -> Array:
@@ -214,13 +209,13 @@ def _check_groups(samples: Samples, least: int) -> None:
     )
 
 
-def _check_two_classes_are_left(samples: Samples, is_copy: Array, copies: str) -> None:
+def _check_two_classes_are_left(samples: Samples, is_copy: Array, remedy: str) -> None:
     left = np.unique(samples.labels[samples.tested & ~is_copy])
     lost = [f"'{samples.classes[n]}'" for n in np.setdiff1d(samples.labels[is_copy], left)]
     if lost and len(left) < 2:
         raise UsageError(
             f"Every test image of {listed(lost, most=6)} has a copy or a group in training, which "
-            "leaves one class to test. Test on other scenes." + f" {_REMEDY}" * (copies == "near")
+            "leaves one class to test. Test on other scenes." + remedy
         )
 
 

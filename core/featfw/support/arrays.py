@@ -38,3 +38,15 @@ def unit_rows(rows: Array) -> Array:
 def pieces(count: int, size: int) -> list[slice]:
     """Cut `count` rows into slices of `size`. A fixed size makes rounding the same for any jobs."""
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def connected_components(count: int, pairs: Array) -> Array:
+    """Return for each of `count` items the lowest item that a path of pairs joins it to."""
+    lowest = np.arange(count)
+    while True:
+        ends = lowest[pairs]
+        if (ends[:, 0] == ends[:, 1]).all():
+            return lowest
+        np.minimum.at(lowest, ends.max(axis=1), ends.min(axis=1))
+        while (lowest != lowest[lowest]).any():
+            lowest = lowest[lowest]

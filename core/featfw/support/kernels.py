@@ -14,13 +14,11 @@ import numpy as np
 from numba.core import event
 from numba.extending import typeof_impl
 
-from featfw.support.interrupts import keeping_interrupts
 from featfw.support.kernel_cache import confirm_saved, make_dispatcher
 
 log = logging.getLogger("featfw")
 
 _checking_bounds = ContextVar("checking_bounds", default=False)
-_before_compiling: ContextVar[Callable[[], None] | None] = ContextVar("compiling", default=None)
 _making_dispatcher = threading.Lock()
 
 
@@ -69,16 +67,6 @@ def bounds_checks() -> Iterator[None]:
         _checking_bounds.reset(token)
 
 
-@contextmanager
-def on_compilation(callback: Callable[[], None]) -> Iterator[None]:
-    """Within the block, call back whenever this thread starts to compile."""
-    token = _before_compiling.set(callback)
-    try:
-        yield
-    finally:
-        _before_compiling.reset(token)
-
-
 class _Kernel:
     """Stands for one of two Numba dispatchers: the fast one, or one that checks its bounds.
 
@@ -92,10 +80,8 @@ class _Kernel:
         update_wrapper(self, function)
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
-        if (dispatcher := self._dispatchers.get(_checking_bounds.get())) is not None:
-            return _call(dispatcher, arguments, named)
-        with keeping_interrupts():
-            return _call(self.dispatcher(), arguments, named)
+        dispatcher = self._dispatchers.get(_checking_bounds.get()) or self.dispatcher()
+        return _call(dispatcher, arguments, named)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -163,8 +149,6 @@ class _Compilations(event.Listener):  # type: ignore[misc]
 
     def on_start(self, _: object) -> None:
         _announce_compilation()
-        if callback := _before_compiling.get():
-            callback()
 
     def on_end(self, ended: Any) -> None:
         dispatcher = ended.data["dispatcher"]

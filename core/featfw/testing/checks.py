@@ -1,17 +1,27 @@
 """The ways to run a plugin's laws from Python."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from featfw.interfaces.kinds import INTERFACES, Classifier, Descriptor, Fusion, Scaler
+from featfw.interfaces.by_kind import INTERFACES
+from featfw.interfaces.kinds import Classifier, Descriptor, Fusion, Scaler
 from featfw.interfaces.plugin import Plugin
 from featfw.registry.catalog import find_any
 from featfw.registry.lookup import Registry, RegistryPath
 from featfw.registry.specs import parse_spec
 from featfw.support.errors import UsageError
 from featfw.testing.descriptor_laws import descriptor_laws
+from featfw.testing.detector_laws import detector_laws
 from featfw.testing.law import DEFAULT_EXAMPLES, Law
 from featfw.testing.learner_laws import classifier_laws, fusion_laws, scaler_laws
+
+_LAWS: dict[str, Callable[[Any], list[Law]]] = {
+    "descriptor": descriptor_laws,
+    "scaler": scaler_laws,
+    "fusion": fusion_laws,
+    "classifier": classifier_laws,
+    "copy-detector": detector_laws,
+}
 
 
 def laws(plugin: Plugin | str, *, registry: RegistryPath = None) -> list[Law]:
@@ -24,15 +34,8 @@ def laws(plugin: Plugin | str, *, registry: RegistryPath = None) -> list[Law]:
                 f"'{entry.name}' is a {entry.kind}. Check each of its plugins by name."
             )
         plugin = names.create(INTERFACES[entry.kind], plugin)
-    if isinstance(plugin, Descriptor):
-        with plugin.blamed("to declare a sequence of invariants"):
-            return descriptor_laws(plugin)
-    if isinstance(plugin, Scaler):
-        return scaler_laws(plugin)
-    if isinstance(plugin, Fusion):
-        return fusion_laws(plugin)
-    if isinstance(plugin, Classifier):
-        return classifier_laws(plugin)
+    if isinstance(plugin, Plugin):
+        return _LAWS[plugin.kind](plugin)
     raise TypeError(
         f"Give a spec or an instance of a plugin, such as MyDescriptor(); not {plugin!r}."
     )

@@ -32,7 +32,14 @@ _CORNER_SIZES = ((1, 1), (1, 5000), (193, 16), (256, 256))
 
 def descriptor_laws(descriptor: Descriptor) -> list[Law]:
     """Return the laws of one descriptor. If it has yet to learn, a clone learns from drawings."""
-    subject, law = _Subject(descriptor), partial(Law, descriptor.spec)
+    subject = _Subject(descriptor)
+    with descriptor.blamed("to declare a sequence of invariants"):
+        return value_laws(descriptor, subject) + distance_laws(descriptor, subject.values)
+
+
+def value_laws(descriptor: Descriptor, subject: _Subject | None = None) -> list[Law]:
+    """Return the laws that concern the values themselves, and not the distances between them."""
+    subject, law = subject or _Subject(descriptor), partial(Law, descriptor.spec)
     one = st.tuples(strategies.images())
     corners = [(np.full((*size, 3), v, np.uint8),) for size in _CORNER_SIZES for v in (0, 255)]
     layouts = st.tuples(strategies.non_contiguous())
@@ -60,7 +67,7 @@ def descriptor_laws(descriptor: Descriptor) -> list[Law]:
         pixels = strategies.images().map(invariant.prepare).filter(invariant.applies)
         cases = st.tuples(pixels, st.integers(0, 255))
         laws.append(law(f"ignores {invariant.name}", partial(subject.ignores, invariant), cases))
-    return laws + distance_laws(descriptor, subject.values)
+    return laws
 
 
 def _drawings(seed: int) -> list[Image]:

@@ -14,7 +14,7 @@ from PIL import Image as Pillow
 from featfw.features.inspection import Inspected
 from featfw.images.image import Image
 from featfw.interfaces.kinds import Descriptor
-from featfw.learning.covering import Evidence
+from featfw.learning.occlusion import Evidence
 from featfw.output.report.page import write_page
 from featfw.output.report.plots import ACCENT, MUTED
 from featfw.registry.catalog import summary_of

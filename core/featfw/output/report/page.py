@@ -11,12 +11,11 @@ import jinja2
 from markupsafe import Markup
 from PIL import Image as Pillow
 
-from featfw.features.keys import plugin_key
-from featfw.features.notes import Notes
-from featfw.features.signatures import file_states
+from featfw.cache.keys import core_key
+from featfw.cache.table import CacheTable
+from featfw.features.record import Record
 from featfw.images.decode import load_pixels
 from featfw.output import wording
-from featfw.search.sketches import Sketcher
 from featfw.support.atomic import atomic_write
 from featfw.support.errors import UnreadableImageError
 from featfw.support.runtime import Runtime
@@ -53,11 +52,11 @@ def thumbnails(
     They are cached under `digests`, or else under the files' signatures if all have one.
     """
     side = side or (_SMALL_SIDE if len(paths) > _MANY_PICTURES else THUMBNAIL_SIDE)
-    subjects = digests or file_states(paths).signatures
+    subjects = digests or [Record.of(path).signature for path in paths]
     if not all(subjects):
         subjects, runtime = list(map(os.fsencode, paths)), replace(runtime, cache=False)
-    notes = Notes(plugin_key(Sketcher(), ("thumbnail", side)), runtime, "features")
-    return notes.recall_or_find(subjects, lambda row: thumbnail(paths[row], side), "Drawing")
+    cached = CacheTable(core_key(("thumbnail", side)), runtime, "features")
+    return cached.get_or_compute(subjects, lambda row: thumbnail(paths[row], side), "Drawing")
 
 
 def thumbnail(path: str, side: int = THUMBNAIL_SIDE) -> bytes:

@@ -11,7 +11,7 @@ import featfw
 from featfw.evaluation.results import Comparison, Result
 from featfw.output.report.page import thumbnail, write_page
 from featfw.output.report.plots import reliability_plot, roc_plot, trade_off_plot
-from featfw.search.copy_check import Twins
+from featfw.search.copy_check import LikePhotos
 
 _GALLERY = 24
 _PAIRS = 48
@@ -54,7 +54,7 @@ def write_report(path: str | Path, comparison: Comparison, command: str) -> None
     )
 
 
-def _side_by_side(files: list[Twins]) -> list[tuple[Twins, bytes, bytes]]:
+def _side_by_side(files: list[LikePhotos]) -> list[tuple[LikePhotos, bytes, bytes]]:
     return [(file, thumbnail(file.path), thumbnail(file.original)) for file in files[:_PAIRS]]
 
 

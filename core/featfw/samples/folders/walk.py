@@ -161,7 +161,7 @@ def source_names(sources: Iterable[ImageLike]) -> list[str]:
     return [name_of(source) or f"image {number}" for number, source in enumerate(sources)]
 
 
-def file_identity(path: str) -> object:
+def file_identity(path: str | Path) -> object:
     """Return what all the names of one file share, or else the path."""
     with suppress(OSError, ValueError):
         status = os.stat(path)  # noqa: PTH116 (no Path object per image)

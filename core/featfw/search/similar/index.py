@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from featfw.samples.folders.walk import file_identity
+from featfw.search.similar.points import make_points
 from featfw.search.similar.recipe import Recipe
-from featfw.search.similar.snapshot import recall_or_make_points
 from featfw.support.arrays import Array, pieces
 from featfw.support.runtime import Runtime
 from featfw.support.threads import ordered_map
@@ -36,9 +36,7 @@ class Index:
     """
 
     def __init__(self, listed: Sequence[str], recipe: Recipe, runtime: Runtime) -> None:
-        positions, self._points, _, self._measure, self.skipped = recall_or_make_points(
-            listed, recipe, runtime
-        )
+        positions, self._points, self._measure, self.skipped = make_points(listed, recipe, runtime)
         self.paths, self._threads = [listed[i] for i in positions.tolist()], runtime.threads
         self._folder = Path.cwd()
         self._piece_rows = max(1, _PIECE_BYTES // sum(matrix[:1].nbytes for matrix in self._points))

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from featfw.features.batch import Column
+from featfw.features.extraction import extract_batches
 from featfw.features.matrix import Matrix, new_matrices
-from featfw.features.stream import stream_batches
 from featfw.features.table import skip
 from featfw.images.decode import ImageLike, name_of
 from featfw.samples.table import LeftOut
@@ -31,13 +31,11 @@ class Points(NamedTuple):
     Attributes:
         positions: Where each row's photo stands among those that were listed.
         matrices: The points, for each descriptor. Any further rows are unused.
-        sample: The stored values that the measure was fitted to.
         skipped: The photos that could not be read.
     """
 
     positions: Array
     matrices: Sequence[Matrix]
-    sample: Sequence[Array]
     measure: Measure
     skipped: list[LeftOut]
 
@@ -60,7 +58,7 @@ def make_points(paths: Sequence[str], recipe: Recipe, runtime: Runtime) -> Point
             for matrix, rows in zip(matrices, points, strict=True):
                 matrix[start : start + len(rows)] = rows
             start += len(points[0])
-    return Points(np.delete(order, list(skipped)), matrices, sample, measure, [*skipped.values()])
+    return Points(np.delete(order, list(skipped)), matrices, measure, [*skipped.values()])
 
 
 def stored_values(
@@ -72,7 +70,7 @@ def stored_values(
 ) -> Generator[list[Array]]:
     """Yield the stored values of the readable photos. The others go in `skipped`, by position."""
     start = 0
-    with closing(stream_batches(recipe.describer, photos, runtime, label)) as batches:
+    with closing(extract_batches(recipe.describer, photos, runtime, label)) as batches:
         for batch in batches:
             for row, reason in sorted(batch.errors.items()):
                 skipped[start + row] = skip(name_of(photos[start + row]), reason)

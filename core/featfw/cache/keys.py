@@ -1,0 +1,147 @@
+"""Digests that change whenever a plugin's results could."""
+
+import ast
+import hashlib
+import os
+import re
+import secrets
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from functools import cache
+from importlib.metadata import version
+from importlib.util import resolve_name
+from pathlib import Path
+from types import ModuleType
+
+from featfw.interfaces.kinds import Descriptor
+from featfw.interfaces.plugin import Plugin, locating_parameters
+
+_CODE_SUFFIXES = (".py", ".json", ".npy", ".so", ".pyd")
+_SHARED_LIBRARIES = ("numpy", "numba", "pillow", "pillow-heif", "tifffile", "imagecodecs")
+_INSTALLED = {"site-packages", "dist-packages"}
+
+
+def plugin_key(plugin: Plugin, settings: object = None) -> bytes:
+    """Digest a plugin's code, libraries, version, parameters and state, and `settings`."""
+    imported = plugin.import_libraries() if isinstance(plugin, Descriptor) else ()
+    libraries = _editions(map(_package_of, imported), type(plugin).defined_at)
+    digest = hashlib.sha256(unlearned_key(plugin) + repr((libraries, settings)).encode())
+    for name, array in plugin.get_state().items():
+        digest.update(repr((name, array.dtype.str, array.shape)).encode())
+        digest.update(array.tobytes())
+    return digest.digest()
+
+
+def unlearned_key(plugin: Plugin) -> bytes:
+    """Digest a plugin's code, version and parameters, without importing its `libraries`."""
+    kind = type(plugin)
+    arguments = plugin.arguments | dict.fromkeys(locating_parameters(kind))
+    facts = kind.__qualname__, plugin.version, arguments, plugin.identity()
+    return hashlib.sha256(repr((_code_digest(kind), _shared_versions(), facts)).encode()).digest()
+
+
+def core_key(settings: object) -> bytes:
+    """Digest featfw's own code and libraries, and `settings`."""
+    return hashlib.sha256(
+        repr((_code_digest(Plugin), _shared_versions(), settings)).encode()
+    ).digest()
+
+
+@cache
+def _shared_versions() -> list[str]:
+    return [version(name) for name in _SHARED_LIBRARIES]
+
+
+@cache
+def _code_digest(plugin: type[Plugin]) -> list[str]:
+    """Digest the packages that define the class and its bases, and those that they import."""
+    modules = {base.__module__ for base in plugin.__mro__}
+    own = {_package_of(module) for module in modules} - sys.stdlib_module_names
+    sources = [_source_digest(package, plugin.defined_at) for package in sorted(own)]
+    imported = _imported_packages(modules, own - {"featfw"}) - own
+    return sources + _editions(imported, plugin.defined_at)
+
+
+def _imported_packages(modules: set[str], own: set[str]) -> set[str]:
+    """Return what these modules import, also through other modules of their `own` packages."""
+    seen, waiting = set(), list(modules)
+    while waiting:
+        name = waiting.pop()
+        if name not in seen and name in sys.modules:
+            seen.add(name)
+            if _package_of(name) in own:
+                waiting += _top_level_imports(sys.modules[name])
+    return {_package_of(name) for name in seen}
+
+
+def _top_level_imports(module: ModuleType) -> Iterator[str]:
+    """Yield names that may be modules. An imported constant shows no sign of where it is from."""
+    file = Path(getattr(module, "__file__", None) or "")
+    if file.suffix != ".py" or not file.is_file():
+        return
+    for statement in ast.parse(file.read_bytes()).body:
+        if isinstance(statement, ast.FunctionDef | ast.ClassDef) or _is_for_typing(statement):
+            continue
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and (module.__package__ or not node.level):
+                source = resolve_name("." * node.level + (node.module or ""), module.__package__)
+                yield from (source, *(f"{source}.{alias.name}" for alias in node.names))
+
+
+def _is_for_typing(statement: ast.stmt) -> bool:
+    """Such imports never run, so whether their modules are loaded must not count."""
+    if not isinstance(statement, ast.If) or statement.orelse:
+        return False
+    return ast.unparse(statement.test) in ("TYPE_CHECKING", "typing.TYPE_CHECKING")
+
+
+def _editions(packages: Iterable[str], imported_by: float) -> list[str]:
+    """Return each package's version; or a digest of its source, if that can change without one."""
+    editions = []
+    for package in sorted(set(packages) - sys.stdlib_module_names):
+        module = sys.modules[package]
+        installed = _INSTALLED & set(Path(getattr(module, "__file__", None) or "").parts)
+        number = getattr(module, "__version__", None) if installed else None
+        editions.append(f"{package} {number or _source_digest(package, imported_by)}")
+    return editions
+
+
+def _source_digest(package: str, imported_by: float) -> str:
+    files = _source_files(sys.modules.get(package))
+    times = [file.stat().st_mtime for file in files]
+    if not files or any(imported_by < changed <= time.time() for changed in times):
+        # Typed into a notebook, or edited since it was imported: no file shows what runs.
+        return secrets.token_hex()
+    return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()
+
+
+def _package_of(module: str) -> str:
+    return module.partition(".")[0]
+
+
+def _source_files(module: ModuleType | None) -> list[Path]:
+    """Return all the files of a package, or those that a lone module may use."""
+    if folders := getattr(module, "__path__", None):
+        roots = list(map(Path, folders))
+    elif (file := getattr(module, "__file__", None)) and Path(file).is_file():
+        roots = _neighbours(Path(file))
+    else:
+        return []
+    files = (file for root in roots for file in [root, *root.rglob("*")] if file.is_file())
+    return sorted(file for file in files if file.parent.name != "__pycache__")
+
+
+def _neighbours(module: Path) -> list[Path]:
+    """Return the code and tables beside a module, and any file or folder that its text names.
+
+    Its folder may hold photos and results too, so not all of that can count.
+    """
+    named = set(re.findall(rb"""(?<=["'/])[^"'/\n]+(?=["'/])""", module.read_bytes()))
+    return [
+        path
+        for path in module.parent.iterdir()
+        if path.suffix in _CODE_SUFFIXES or os.fsencode(path.name) in named
+    ]

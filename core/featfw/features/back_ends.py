@@ -1,0 +1,105 @@
+"""Where photos are decoded and described: on threads, in worker processes, or on a cluster."""
+
+import pickle
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import PurePath
+from typing import cast
+
+from featfw.features.batch import Batch
+from featfw.features.describer import Describer
+from featfw.features.record import Record
+from featfw.images.decode import ImageLike
+from featfw.support.arrays import Array
+from featfw.support.runtime import Runtime
+from featfw.support.threads import serial_blas
+
+# Threads take turns wherever Python itself runs, which leaves cores idle if there are so many. A
+# process takes a second to start, which so many photos make up for, and about 150 MB.
+_LEAST_PROCESSES, _MOST_PROCESSES, _LEAST_PHOTOS = 4, 16, 10_000
+# A larger file spends its time in a decoder, which runs without the interpreter lock.
+_SMALL_FILE_BYTES = 10**6
+_FILES_LOOKED_AT = 100
+
+
+class BackEnd:
+    """Describes photos on the thread that asks. Other back ends pass them on, and wait."""
+
+    def __init__(self, describer: Describer, runtime: Runtime) -> None:
+        self.describer, self._runtime = describer, runtime
+
+    @property
+    def threads(self) -> int:
+        """How many threads keep it busy."""
+        return self._runtime.threads
+
+    def describe(self, records: list[Record], wanted: Array) -> Batch:
+        """Return the values in those rows and columns that `wanted` marks."""
+        return self.describer.describe(records, wanted)
+
+    def close(self) -> None:
+        """Give up whatever it holds."""
+
+
+class Processes(BackEnd):
+    """Describes photos in joblib's worker processes, which are sent the files' bytes."""
+
+    def __init__(self, describer: Describer, runtime: Runtime) -> None:
+        super().__init__(describer, runtime)
+        self._count, self._pickled = _process_count(runtime), pickle.dumps(describer)
+
+    @property
+    def threads(self) -> int:
+        return 2 * self._count
+
+    def describe(self, records: list[Record], wanted: Array) -> Batch:
+        from joblib import Parallel, delayed
+
+        workers = Parallel(self._count, backend="loky", max_nbytes=None)
+        (batch,) = workers([delayed(describe_elsewhere)(self._pickled, records, wanted)])
+        return replace(cast(Batch, batch), records=records)
+
+
+def choose_back_end(
+    describer: Describer, sources: Sequence[ImageLike], runtime: Runtime
+) -> BackEnd:
+    """Return the back end for a whole job."""
+    if runtime.scheduler is not None and describer.descriptors:
+        from featfw.features.cluster import Cluster
+
+        return Cluster(describer, runtime)
+    if len(sources) >= _LEAST_PHOTOS and _gains_from_processes(describer, sources, runtime):
+        return Processes(describer, runtime)
+    return BackEnd(describer, runtime)
+
+
+def describe_elsewhere(describer: bytes, records: list[Record], wanted: Array) -> Batch:
+    """Describe photos in a worker. The batch has no records, as the caller has them already."""
+    with serial_blas:
+        return replace(unpickled(describer).describe(records, wanted), records=[])
+
+
+@lru_cache(maxsize=4)
+def unpickled(describer: bytes) -> Describer:
+    """Return a describer, which a worker keeps from one batch to the next."""
+    return cast(Describer, pickle.loads(describer))
+
+
+def _gains_from_processes(
+    describer: Describer, sources: Sequence[ImageLike], runtime: Runtime
+) -> bool:
+    # A worker imports each plugin anew, without what a program may have set in its module. And it
+    # would load its own copy of a network's weights.
+    can_move = all(d.is_built_in and not d.identity() for d in describer.descriptors)
+    sample = map(Record.of, sources[:: max(1, len(sources) // _FILES_LOOKED_AT)])
+    return (
+        can_move
+        and _process_count(runtime) >= _LEAST_PROCESSES
+        and all(isinstance(source, str | PurePath) for source in sources)
+        and all(record.size < _SMALL_FILE_BYTES for record in sample)
+    )
+
+
+def _process_count(runtime: Runtime) -> int:
+    return min(runtime.threads, Runtime().threads, _MOST_PROCESSES)

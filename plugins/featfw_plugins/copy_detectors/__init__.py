@@ -1,0 +1,1 @@
+"""The ways to find copies of a photo, which `--copies` chooses among."""
