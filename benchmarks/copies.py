@@ -24,8 +24,8 @@ from copy_edits import EDITS
 from featfw import Relation, connected_components
 from featfw.images.decode import load_pixels
 from featfw.images.image import Image
-from featfw_plugins.copy_detectors.near.efforts import QUICK, THOROUGH
 from featfw_plugins.copy_detectors.near.search import find_copies
+from featfw_plugins.copy_detectors.near.sketch import QUICK, THOROUGH
 from measure import print_heading, print_machine, print_row
 
 WORKING_SIZE = 256
@@ -62,11 +62,11 @@ def unlisted_pairs(originals):
     return unlisted
 
 
-def featfw_groups(effort, labels, files, _unlisted):
+def featfw_groups(settings, labels, files, _unlisted):
     """The quick search serves `run`, which also gives it the labels."""
-    labels = np.array([labels[file] for file in files]) if effort is QUICK else None
-    sketches = np.array([effort.sketch(Image(load_pixels(file, WORKING_SIZE))) for file in files])
-    return find_copies(sketches, effort, jobs=1, labels=labels).groups
+    labels = np.array([labels[file] for file in files]) if settings is QUICK else None
+    sketches = np.array([settings.sketch(Image(load_pixels(file, WORKING_SIZE))) for file in files])
+    return find_copies(sketches, settings, jobs=1, labels=labels).groups
 
 
 def phash(file):
@@ -103,8 +103,8 @@ def detectors(labels):
             yield name, partial(peer_groups, hasher)
         else:
             print_row(name, f"{module} is not installed")
-    for effort in (QUICK, THOROUGH):
-        yield f"featfw, {effort.name}", partial(featfw_groups, effort, labels)
+    for settings in (QUICK, THOROUGH):
+        yield f"featfw, {settings.name}", partial(featfw_groups, settings, labels)
 
 
 def print_relations(files, copies):

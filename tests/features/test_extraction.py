@@ -16,7 +16,7 @@ from featfw.features.table import Features
 from featfw.images import decode, memory
 from featfw.learning.fit import fit
 from featfw.samples.folders.data_set import read_data_set
-from featfw.support.budget import Budget
+from featfw.support.threads import Budget
 from helpers import blobs, model_of, noise, save, write_registry
 
 

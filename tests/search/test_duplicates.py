@@ -12,7 +12,7 @@ from copy_pictures import edited, photographed, scene
 from featfw.features import describer
 from featfw.search import duplicates
 from featfw_plugins.copy_detectors.examination import group
-from featfw_plugins.copy_detectors.near import judge
+from featfw_plugins.copy_detectors.near import verification
 from helpers import read_csv, save
 
 
@@ -94,7 +94,7 @@ def test_a_second_run_does_only_what_is_new(cli, library, monkeypatch):
     with monkeypatch.context() as patch:
         for place in (
             (describer, "decode"),
-            (judge, "align"),
+            (verification, "align"),
             (group, "examine"),
         ):
             patch.setattr(*place, forbidden)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import featfw
-from featfw.cli import cache, experiments, inspecting, library, photos, plugins
+from featfw.cli import cache, experiments, library, photos, plugins
 from featfw.cli.options import flag, with_groups
 from featfw.cli.parsing import Command, Group
 
@@ -21,7 +21,7 @@ for command in (
     photos.extract,
     library.duplicates,
     library.similar,
-    inspecting.inspect,
+    library.inspect,
 ):
     app.command(cls=Command)(with_groups(command))
 app.add_typer(plugins.app, name="plugins")

@@ -1,6 +1,7 @@
-"""The commands that look through a photo library: `duplicates` and `similar`."""
+"""The commands that look through photos: `duplicates`, `similar` and `inspect`."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -90,3 +91,15 @@ def similar(
                 show()
     say(wording.searches_summary(found))
     say_written(output, report)
+
+
+def inspect(
+    *,
+    photos: Annotated[list[str], Argument(metavar="PHOTOS", help="A few photos, or a folder.")],
+    output: Annotated[Path, Option(metavar="FILE.html", help="The page to write.")],
+    describing: options.Describing,
+    runtime: options.Running,
+) -> None:
+    """Draw what each descriptor sees in some photos, and which regions decide a model's label."""
+    featfw.inspect(photos, output=output, **describing, runtime=runtime)
+    say_written(output)

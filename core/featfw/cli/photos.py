@@ -175,7 +175,7 @@ def _show_predictions(
                 wording.familiarity(prediction.familiarity),
                 *map(wording.percent, shares),
             ]
-            name, end = name + "?" * bool(doubt), f"  ({doubt})" * bool(doubt)
+            name, end = (f"{name}?", f"  ({doubt})") if doubt else (name, "")
         width = max(width, cell_len(name))
         cells = [
             cell.rjust(cell_len(heading)) for cell, heading in zip(cells, headings, strict=True)

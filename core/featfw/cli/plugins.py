@@ -84,18 +84,18 @@ def check(
     registry: options.Registry = None,
 ) -> None:
     """Test a plugin against its contract and its invariants. Failures are saved as PNG files."""
-    from featfw.testing.verdicts import check_by_name
+    from featfw.testing.by_name import check_by_name
 
-    verdicts = check_by_name(name, Path(), examples=examples, seed=seed, registry=registry)
-    rows = ((v.law, "FAILED" if v.problem else "ok") for v in verdicts)
+    results = check_by_name(name, Path(), examples=examples, seed=seed, registry=registry)
+    rows = ((v.law, "FAILED" if v.problem else "ok") for v in results)
     show_table(["Law", "Result"], rows, left=(0, 1))
-    for verdict in verdicts:
-        if verdict.problem:
+    for result in results:
+        if result.problem:
             show()
-            show(verdict.problem)
-        if verdict.picture:
-            show(f"The smallest image found is in {verdict.picture}.")
-    if any(verdict.problem for verdict in verdicts):
+            show(result.problem)
+        if result.picture:
+            show(f"The smallest image found is in {result.picture}.")
+    if any(result.problem for result in results):
         raise typer.Exit(1)
 
 

@@ -5,8 +5,7 @@ from typing import Any
 from featfw.cli.console import say, show, show_table
 from featfw.evaluation.results import Comparison, Result, Setting
 from featfw.output import wording
-from featfw.support.command_line import command_line
-from featfw.support.text import counted
+from featfw.support.text import command_line, counted
 
 _MOST_NAMED_COLUMNS = 4
 _MOST_MATRIX_CLASSES = 20

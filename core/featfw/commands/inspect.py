@@ -6,8 +6,7 @@ from typing import Unpack
 
 from featfw.commands.choosing import Describing, chosen_pipeline, used_files
 from featfw.features.codebooks import learn_from_leaves
-from featfw.features.describer import Describer
-from featfw.features.inspection import Inspected, inspect_photo
+from featfw.features.describer import Describer, Inspected, inspect_photo
 from featfw.features.table import skip
 from featfw.learning.occlusion import weigh_regions
 from featfw.output.checks import HTML, check_outputs

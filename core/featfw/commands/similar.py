@@ -20,7 +20,7 @@ from featfw.samples.folders.walk import (
     paths_among,
 )
 from featfw.search.similar.index import Match
-from featfw.search.similar.recipe import Recipe
+from featfw.search.similar.measure import SearchDescriptors
 from featfw.search.similar.searcher import Searcher, Searches
 from featfw.support.atomic import atomic_write
 from featfw.support.defaults import DEFAULT_TOP, SEARCH_PRESET, TEXT_PRESET
@@ -103,5 +103,7 @@ def _checked(top: int) -> int:
 
 
 def _searcher(paths: list[str], pipeline: Pipeline, runtime: Runtime) -> Searcher:
-    recipe = Recipe.of(pipeline.descriptors, pipeline.fusion, pipeline.max_side, runtime)
-    return Searcher(paths, recipe, runtime)
+    searched_by = SearchDescriptors.of(
+        pipeline.descriptors, pipeline.fusion, pipeline.max_side, runtime
+    )
+    return Searcher(paths, searched_by, runtime)

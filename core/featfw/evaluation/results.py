@@ -12,9 +12,8 @@ from featfw.samples.source import DataSource
 from featfw.samples.table import LeftOut, Samples
 from featfw.search.copy_check import LikePhotos
 from featfw.support.arrays import Array
-from featfw.support.command_line import command_line
 from featfw.support.errors import UsageError
-from featfw.support.text import valid_unicode
+from featfw.support.text import command_line, valid_unicode
 
 SIGNIFICANCE = 0.05
 MAX_FOLDS, MAX_REPEATS = 100, 100

@@ -1,5 +1,8 @@
 """Testing one model on one test part, and adding such trials up to a result."""
 
+import os
+import statistics
+import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,16 +13,24 @@ import numpy as np
 
 from featfw.evaluation.metrics import Scores
 from featfw.evaluation.results import Result, Setting
-from featfw.evaluation.timing import TIMED_IMAGES, ms_per_image
 from featfw.features.codebooks import shuffled_images
+from featfw.features.describe import checked_values
 from featfw.features.table import Features
 from featfw.images.degrade import Degradation
 from featfw.images.image import Image
+from featfw.interfaces.kinds import Descriptor
 from featfw.learning.model import Model
 from featfw.learning.pipeline import Pipeline
 from featfw.samples.table import Samples
 from featfw.support.arrays import Array
-from featfw.support.stopwatch import Stopwatch
+from featfw.support.runtime import Stopwatch
+from featfw.support.threads import serial_blas
+
+TIMED_IMAGES = 15
+
+_ENOUGH_SECONDS = 0.3
+# A thread's own clock stands still while other programs have its core. On Windows it is too coarse.
+_clock = time.perf_counter if os.name == "nt" else time.thread_time
 
 
 class Trial(NamedTuple):
@@ -152,3 +163,17 @@ def ranked(results: Sequence[Result], trials: Sequence[Sequence[Trial]]) -> list
 def _probabilities(model: Model, samples: Samples, features: Features) -> Array:
     blocks = [features.block(descriptor, samples) for descriptor in model.descriptors]
     return model.probabilities(blocks, features.runtime.threads)
+
+
+def ms_per_image(descriptors: Sequence[Descriptor], images: Sequence[Image]) -> float:
+    """Return the median processor time that the descriptors take together, views included."""
+    times: list[float] = []
+    with serial_blas:
+        for sample in [images[0], *images]:  # The first turn only warms up.
+            image, start = Image(sample.pixels), _clock()
+            for descriptor in descriptors:
+                checked_values(descriptor, image, "a training image")
+            times.append(_clock() - start)
+            if len(times) > 3 and sum(times[1:]) > _ENOUGH_SECONDS:
+                break
+    return 1000 * statistics.median(times[1:])

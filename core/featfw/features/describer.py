@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,13 +13,14 @@ from featfw.features.batch import Batch, Column
 from featfw.features.decoded import DecodedPhotos
 from featfw.features.describe import checked_values
 from featfw.features.record import Record
-from featfw.images.decode import decode
+from featfw.images.decode import ImageLike, decode
 from featfw.images.degrade import Degradation
 from featfw.images.image import Image, with_remarks
 from featfw.interfaces.kinds import Descriptor
 from featfw.support.arrays import Array
 from featfw.support.errors import UnreadableImageError, UsageError
 from featfw.support.kernels import start_numba
+from featfw.support.threads import serial_blas
 
 
 @dataclass(frozen=True)
@@ -126,3 +127,20 @@ def check_max_side(max_side: int) -> int:
     if not isinstance(max_side, Integral) or int(max_side) < 0:
         raise UsageError(f"max side must be a number of pixels, or 0 for all; not {max_side!r}.")
     return int(max_side)
+
+
+class Inspected(NamedTuple):
+    """A photo at the working size, and each descriptor's values and remarks."""
+
+    path: str
+    image: Image
+    values: list[Array]
+    remarks: list[list[str]]
+
+
+def inspect_photo(describer: Describer, source: ImageLike, path: str) -> Inspected:
+    """Describe a photo, or raise `UnreadableImageError` with the reason."""
+    image = describer.image(Record.of(source))
+    with serial_blas:
+        found = [with_remarks(checked_values, d, image, path) for d in describer.descriptors]
+    return Inspected(path, image, [values for values, _ in found], [notes for _, notes in found])

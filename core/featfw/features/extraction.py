@@ -22,10 +22,9 @@ from featfw.features.describer import Describer
 from featfw.features.record import Record
 from featfw.images.decode import ImageLike, is_encoded
 from featfw.support.arrays import Array
-from featfw.support.budget import Budget
 from featfw.support.errors import UnreadableImageError
 from featfw.support.runtime import Runtime
-from featfw.support.threads import ordered_map, serial_blas
+from featfw.support.threads import Budget, ordered_map, serial_blas
 
 # A batch has at most so many photos, and a thread holds at most so many bytes of its files.
 _BATCH_ROWS, _READ_BYTES = 64, 2**24

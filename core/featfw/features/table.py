@@ -20,8 +20,7 @@ from featfw.interfaces.kinds import Descriptor
 from featfw.interfaces.plugin import choice_of
 from featfw.samples.table import LeftOut, Samples
 from featfw.support.arrays import Array
-from featfw.support.runtime import Runtime
-from featfw.support.stopwatch import Stopwatch
+from featfw.support.runtime import Runtime, Stopwatch
 
 log = logging.getLogger("featfw")
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 
-from featfw.support.budget import Budget
+from featfw.support.threads import Budget
 
 BYTES_PER_PIXEL = 8
 """Pillow keeps an 8-bit pixel in four bytes, and a decoder or a conversion needs as much again."""

@@ -29,43 +29,10 @@ from featfw.support.errors import ModelError, PluginError, UsageError, one_line
 
 FORMAT = 2
 # Format 1 does not say whose plugin it means. These names were always the built-in ones.
-_BUILT_IN_OF_FORMAT_1 = (
-    *(
-        "scd",
-        "csd",
-        "cld",
-        "htd",
-        "ehd",
-        "sigma",
-        "covariance",
-    ),
-    *(
-        "gist",
-        "lbp",
-        "bof",
-        "spm",
-        "hmax",
-        "fisher",
-        "color-fisher",
-    ),
-    *(
-        "dinov2",
-        "zscore",
-        "minmax",
-        "hellinger",
-        "none",
-        "concat",
-        "balanced",
-    ),
-    *(
-        "late",
-        "svm-rbf",
-        "svm-linear",
-        "svm-intersection",
-        "svm-approx",
-        "svm-compact",
-        "knn",
-    ),
+_BUILT_IN_OF_FORMAT_1 = frozenset(
+    "scd csd cld htd ehd sigma covariance gist lbp bof spm hmax fisher color-fisher dinov2 "  # noqa: SIM905
+    "zscore minmax hellinger none concat balanced late "
+    "svm-rbf svm-linear svm-intersection svm-approx knn".split()
 )
 READY_MODEL = Path(__file__).with_name("indoor-outdoor.featfw")
 

@@ -139,8 +139,8 @@ def write_predictions(
     table: AnyPath | None = None,
 ) -> None:
     """Write a row for each prediction, as it comes. `paths` are those that will come."""
-    columns, label_cell = _probability_columns(classes) * all_classes, cache(text_cell)
-    path_cell = path_cells(table)
+    columns = _probability_columns(classes) if all_classes else []
+    label_cell, path_cell = cache(text_cell), path_cells(table)
 
     def rows() -> Iterator[Sequence[object]]:
         yield "path", "label", "probability", "error", "familiarity", *columns

@@ -49,11 +49,12 @@ def settings(chosen: list[dict[str, Any]]) -> str:
 def sizes(setting: Setting) -> str:
     """Return the numbers of classes and images."""
     tested = len(setting.test_paths)
-    groups = f" in {counted(setting.n_test_groups, 'group')}" * (setting.n_test_groups < tested)
+    has_groups = setting.n_test_groups < tested
+    groups = f" in {counted(setting.n_test_groups, 'group')}" if has_groups else ""
     classes = counted(len(setting.classes), "class")
     folds, repeats = setting.protocol.folds, setting.protocol.repeats
     if folds:
-        times = f", {repeats} times" * (repeats > 1)
+        times = f", {repeats} times" if repeats > 1 else ""
         return f"{classes}, {counted(tested, 'image')}{groups}, tested in {folds} folds{times}"
     if setting.unknown_classes is not None:
         kind = "training" if setting.is_training_accuracy else "test"

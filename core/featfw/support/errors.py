@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
 
-from featfw.support.command_line import command_line
+from featfw.support.text import command_line
 
 
 class FeatfwError(Exception):

@@ -10,7 +10,6 @@ from types import FunctionType
 from typing import Any, cast
 
 import numba
-import numpy as np
 from numba.core import event
 from numba.extending import typeof_impl
 
@@ -157,8 +156,3 @@ class _Compilations(event.Listener):  # type: ignore[misc]
 
 
 event.register("numba:compile", _Compilations())
-
-# glibc gives large blocks back to the system, so each image's scratch arrays would be paged in
-# anew, which can take longer than the kernels do. Freeing one large block raises that threshold:
-# see M_MMAP_THRESHOLD in mallopt(3). The block is never touched, so it costs nothing elsewhere.
-np.empty(30 * 2**20, np.uint8)

@@ -1,5 +1,6 @@
-"""How a job runs, as opposed to what it computes."""
+"""How a job runs and how long it takes, as opposed to what it computes."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
@@ -53,3 +54,17 @@ class Runtime:
         from joblib import cpu_count
 
         return max(1, int(cpu_count()) + 1 + jobs)
+
+
+class Stopwatch:
+    """Adds up the seconds that are spent in each stage."""
+
+    def __init__(self) -> None:
+        self.seconds: dict[str, float] = {}
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        """Count the block's time under `name`."""
+        start = time.perf_counter()
+        yield
+        self.seconds[name] = self.seconds.get(name, 0) + time.perf_counter() - start

@@ -1,8 +1,10 @@
-"""Users' names for files and classes, made safe to print."""
+"""Users' names for files and classes made safe to print, in sentences and in commands."""
 
 import re
+import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
@@ -30,3 +32,19 @@ def listed(names: Sequence[str], most: int | None = None) -> str:
 def counted(count: int, noun: str) -> str:
     """Return "1 image" or "1,500 images"."""
     return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
+
+
+def command_line(words: Sequence[object], options: Mapping[str, object]) -> str:
+    """Return `featfw WORDS --option VALUE ...`. Words and options that are None are left out."""
+    line = ["featfw", *(str(word) for word in words if word is not None)]
+    for name, value in options.items():
+        flag = "--" + name.replace("_", "-")
+        if value is True:
+            line.append(flag)
+        elif isinstance(value, list) and all(isinstance(item, Path) for item in value):
+            line += [word for path in value for word in (flag, str(path))]
+        elif isinstance(value, list | tuple):
+            line += [flag, ",".join(value)]
+        elif value is not None and value is not False:
+            line += [flag, str(value)]
+    return valid_unicode(shlex.join(line))

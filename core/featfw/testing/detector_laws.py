@@ -32,4 +32,5 @@ def detector_laws(detector: CopyDetector) -> list[Law]:
         require((first_rows(found) == first_rows(expected[order])).all(), "the groups changed")
 
     law, cases = partial(Law, detector.spec), st.tuples(st.integers(0, 255), st.integers(1, 3))
-    return [*value_laws(detector), law("groups ignore order and jobs", ignores_order, cases)]
+    sketch_laws = value_laws(detector) if detector.length else []
+    return [*sketch_laws, law("groups ignore order and jobs", ignores_order, cases)]

@@ -145,7 +145,8 @@ def test_an_empty_or_tiny_class_is_named(tmp_path):
         save(tmp_path / "c" / f"{number}.png", noise(seed=99))
     with pytest.raises(UsageError, match=r"class 'c' has 1 .* besides 2 copies"):
         split(tmp_path, 0)
-    fill(tmp_path, "a", "b", "c", count=2)
+    (tmp_path / "c" / "2.png").unlink()
+    fill(tmp_path, "c", count=2)
     with pytest.raises(UsageError, match=r"class 'c' has 2 .* at least 3"):
         split(tmp_path, 0)
 

@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image as Pillow
 
-from featfw.features.inspection import Inspected
+from featfw.features.describer import Inspected
 from featfw.images.image import Image
 from featfw.interfaces.kinds import Descriptor
 from featfw.learning.occlusion import Evidence

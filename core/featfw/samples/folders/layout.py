@@ -116,7 +116,8 @@ def _roles(folder: Folder) -> dict[Folder, Role]:
         has_twin = any(other.stem == stem and other.role != role for other in named.values())
         topics = _unwrapped(part).topics
         built_alike = any(topics & _unwrapped(f).topics for f in folder.filled if f is not part)
-        if role and (has_twin or (topics and (built_alike or not stem))):
+        holds_classes = bool(topics) and (built_alike or not stem)
+        if role and (has_twin or holds_classes):
             roles[part] = role
     # A pair such as `train_station` and `test_station` is no split among many classes.
     return roles if any(part.is_nested for part in roles) or _most(roles, folder) else {}

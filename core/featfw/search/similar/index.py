@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from featfw.samples.folders.walk import file_identity
+from featfw.search.similar.measure import SearchDescriptors
 from featfw.search.similar.points import make_points
-from featfw.search.similar.recipe import Recipe
 from featfw.support.arrays import Array, pieces
 from featfw.support.runtime import Runtime
 from featfw.support.threads import ordered_map
@@ -35,8 +35,12 @@ class Index:
         skipped: The files that could not be read.
     """
 
-    def __init__(self, listed: Sequence[str], recipe: Recipe, runtime: Runtime) -> None:
-        positions, self._points, self._measure, self.skipped = make_points(listed, recipe, runtime)
+    def __init__(
+        self, listed: Sequence[str], searched_by: SearchDescriptors, runtime: Runtime
+    ) -> None:
+        positions, self._points, self._measure, self.skipped = make_points(
+            listed, searched_by, runtime
+        )
         self.paths, self._threads = [listed[i] for i in positions.tolist()], runtime.threads
         self._folder = Path.cwd()
         self._piece_rows = max(1, _PIECE_BYTES // sum(matrix[:1].nbytes for matrix in self._points))

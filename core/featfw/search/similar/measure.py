@@ -5,11 +5,15 @@ The result is their weighted mean. The distance of a lone descriptor keeps its o
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from featfw.search.similar.recipe import Recipe
+from featfw.features.codebooks import learn_from_leaves
+from featfw.features.describer import Describer
+from featfw.interfaces.kinds import Descriptor, Fusion
 from featfw.support.arrays import Array
+from featfw.support.runtime import Runtime
 
 _PAIRED_ROWS = 256
 
@@ -17,8 +21,8 @@ _PAIRED_ROWS = 256
 class Measure:
     """Each descriptor's distance, fitted to a sample of a library's stored values."""
 
-    def __init__(self, recipe: Recipe, sample: Sequence[Array]) -> None:
-        descriptors, weights = recipe.describer.descriptors, recipe.weights
+    def __init__(self, searched_by: SearchDescriptors, sample: Sequence[Array]) -> None:
+        descriptors, weights = searched_by.describer.descriptors, searched_by.weights
         self._descriptors, self._distances = descriptors, []
         for descriptor, stored in zip(descriptors, sample, strict=True):
             with descriptor.blamed("to fit its distance"):
@@ -65,3 +69,21 @@ def _spread(distances: Array) -> float:
     if not pairs.any():
         return 1
     return float(np.sqrt(pairs.var() + (pairs.mean() / 2) ** 2 / len(pairs)))
+
+
+class SearchDescriptors(NamedTuple):
+    """The describer of a search, and how much each of its descriptors counts."""
+
+    describer: Describer
+    weights: Sequence[float]
+
+    @classmethod
+    def of(
+        cls, descriptors: Sequence[Descriptor], fusion: Fusion, max_side: int, runtime: Runtime
+    ) -> SearchDescriptors:
+        """Weigh the descriptors as the fusion does, and let those learn that have yet to."""
+        with fusion.blamed("to weigh the descriptors"):
+            weighed = zip(descriptors, fusion.search_weights(len(descriptors)), strict=True)
+        used, weights = zip(*((d, weight) for d, weight in weighed if weight), strict=True)
+        learn_from_leaves(used, runtime)
+        return cls(Describer(used, max_side, for_search=True), weights)

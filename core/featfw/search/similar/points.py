@@ -13,8 +13,7 @@ from featfw.features.matrix import Matrix, new_matrices
 from featfw.features.table import skip
 from featfw.images.decode import ImageLike, name_of
 from featfw.samples.table import LeftOut
-from featfw.search.similar.measure import Measure
-from featfw.search.similar.recipe import Recipe
+from featfw.search.similar.measure import Measure, SearchDescriptors
 from featfw.support.arrays import Array
 from featfw.support.errors import UsageError
 from featfw.support.runtime import Runtime
@@ -40,17 +39,17 @@ class Points(NamedTuple):
     skipped: list[LeftOut]
 
 
-def make_points(paths: Sequence[str], recipe: Recipe, runtime: Runtime) -> Points:
+def make_points(paths: Sequence[str], searched_by: SearchDescriptors, runtime: Runtime) -> Points:
     """Describe the photos, through the cache."""
     # The measure is fitted to the first photos, so an even sample goes first.
     step = -(-len(paths) // _SAMPLE_ROWS)
     order = np.argsort(np.arange(len(paths)) % step > 0, kind="stable")
     skipped: dict[int, LeftOut] = {}
-    with closing(stored_values([paths[i] for i in order], recipe, runtime, skipped)) as stored:
+    with closing(stored_values([paths[i] for i in order], searched_by, runtime, skipped)) as stored:
         if not (first := _take_rows(stored, _SAMPLE_ROWS)):
             raise UsageError("None of the photos to search can be read.")
         sample = [np.concatenate(rows)[:_SAMPLE_ROWS] for rows in zip(*first, strict=True)]
-        measure = Measure(recipe, sample)
+        measure = Measure(searched_by, sample)
         trial = measure.points([rows[:1] for rows in sample])
         columns = [Column(points.shape[1], points.dtype.str) for points in trial]
         matrices, start = new_matrices(len(paths), columns, MEMORY_BYTES), 0
@@ -63,14 +62,14 @@ def make_points(paths: Sequence[str], recipe: Recipe, runtime: Runtime) -> Point
 
 def stored_values(
     photos: Sequence[ImageLike],
-    recipe: Recipe,
+    searched_by: SearchDescriptors,
     runtime: Runtime,
     skipped: dict[int, LeftOut],
     label: str = "Describing",
 ) -> Generator[list[Array]]:
     """Yield the stored values of the readable photos. The others go in `skipped`, by position."""
     start = 0
-    with closing(extract_batches(recipe.describer, photos, runtime, label)) as batches:
+    with closing(extract_batches(searched_by.describer, photos, runtime, label)) as batches:
         for batch in batches:
             for row, reason in sorted(batch.errors.items()):
                 skipped[start + row] = skip(name_of(photos[start + row]), reason)

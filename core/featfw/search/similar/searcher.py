@@ -12,8 +12,8 @@ from featfw.images.decode import ImageLike
 from featfw.samples.folders.walk import source_names
 from featfw.samples.table import LeftOut
 from featfw.search.similar.index import Index, Match
+from featfw.search.similar.measure import SearchDescriptors
 from featfw.search.similar.points import stored_values
-from featfw.search.similar.recipe import Recipe
 from featfw.support.errors import UsageError
 from featfw.support.runtime import Runtime
 
@@ -37,15 +37,17 @@ class Searches(NamedTuple):
 class Searcher:
     """Describes the library only once a query has been described, so a bad one fails at once."""
 
-    def __init__(self, paths: Sequence[str], recipe: Recipe, runtime: Runtime) -> None:
-        self._paths, self._recipe = paths, recipe
+    def __init__(
+        self, paths: Sequence[str], searched_by: SearchDescriptors, runtime: Runtime
+    ) -> None:
+        self._paths, self._searched_by = paths, searched_by
         self._runtime = replace(runtime, jobs=runtime.threads)  # The cores are counted once.
         self._unread_queries: list[LeftOut] = []
 
     @cached_property
     def index(self) -> Index:
         """The library's points."""
-        return Index(self._paths, self._recipe, self._runtime)
+        return Index(self._paths, self._searched_by, self._runtime)
 
     @property
     def skipped(self) -> list[LeftOut]:
@@ -56,7 +58,7 @@ class Searcher:
         """Search for each text."""
         if not texts:
             return []
-        descriptor = text_descriptor(self._recipe.describer.descriptors)
+        descriptor = text_descriptor(self._searched_by.describer.descriptors)
         values = describe_phrases(descriptor, texts, self._runtime).astype(np.float32)
         stored = descriptor.search_distance.stored(values)
         found = self.index.nearest([stored], [""] * len(texts), top)
@@ -73,7 +75,7 @@ class Searcher:
             return []
         runtime = Runtime(jobs=1, strict=True) if alone else self._runtime
         unread: dict[int, LeftOut] = {}
-        stored = list(stored_values(photos, self._recipe, runtime, unread, "Reading"))
+        stored = list(stored_values(photos, self._searched_by, runtime, unread, "Reading"))
         self._unread_queries += unread.values()
         if not stored:
             raise UsageError("No photo to search for can be read.")

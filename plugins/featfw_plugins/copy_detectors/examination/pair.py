@@ -13,8 +13,8 @@ from featfw_plugins.copy_detectors.examination.residual import is_same
 from featfw_plugins.copy_detectors.examination.resizing import Resizing, closest_resizing
 from featfw_plugins.copy_detectors.examination.sharpness import edge_energies, sharper_by
 from featfw_plugins.copy_detectors.near.alignment import align
-from featfw_plugins.copy_detectors.near.judge import is_clean_beside_captions, is_link
 from featfw_plugins.copy_detectors.near.matching import guess_transforms
+from featfw_plugins.copy_detectors.near.verification import is_clean_beside_captions, is_link
 from featfw_plugins.copy_detectors.near.warp import IDENTITY, invert
 
 # How far from exact the fitted transform of a resized or cropped copy may be, in any entry.
@@ -36,21 +36,21 @@ class Pair:
     """Two photos, of which `fine` spends at least as many pixels on a thing as `coarse` does.
 
     Attributes:
-        verdict: What the alignment of their sketches found. It has a score of 0 if that failed.
+        alignment: What the alignment of their sketches found. It has a score of 0 if that failed.
         transform: It leads from a place in `coarse` to the same in `fine`, in unit coordinates.
         zoom: How many pixels of `fine` span one of `coarse`.
     """
 
-    def __init__(self, first: Photo, second: Photo, verdict: Array) -> None:
-        self.verdict = verdict
-        transform = self.verdict["transform"] if self.verdict["score"] else IDENTITY
+    def __init__(self, first: Photo, second: Photo, alignment: Array) -> None:
+        self.alignment = alignment
+        transform = self.alignment["transform"] if self.alignment["score"] else IDENTITY
         if abs(transform - IDENTITY).max() <= _MOVE:
             transform = IDENTITY
         area = abs(np.linalg.det(transform[:, :2]))
         zoom = math.sqrt(area * math.prod(second.size) / math.prod(first.size))
-        self.covered = dict(zip((first, second), self.verdict["covered"].tolist(), strict=True))
+        self.covered = dict(zip((first, second), self.alignment["covered"].tolist(), strict=True))
         """The share of each photo that the other shows too."""
-        self.is_edge_to_edge = transform is IDENTITY and bool(self.verdict["score"])
+        self.is_edge_to_edge = transform is IDENTITY and bool(self.alignment["score"])
         """Whether both show the same part of the scene, the same way up."""
         if zoom >= 1:
             self.coarse, self.fine, self.transform, self.zoom = first, second, transform, zoom
@@ -65,7 +65,7 @@ class Pair:
     @property
     def is_linked(self) -> bool:
         """Whether the sketches show one scene from one place."""
-        return bool(is_link(self.verdict))
+        return bool(is_link(self.alignment))
 
     @property
     def is_parallel(self) -> bool:
@@ -84,7 +84,9 @@ class Pair:
     @cached_property
     def is_one_exposure(self) -> bool:
         """Whether one seems to be an edit of the other, rather than another shot."""
-        is_alike = is_clean_beside_captions(self.verdict) or self.verdict["score"] >= _ONE_EXPOSURE
+        is_alike = (
+            is_clean_beside_captions(self.alignment) or self.alignment["score"] >= _ONE_EXPOSURE
+        )
         return self.is_parallel and bool(is_alike) and not self.has_two_times
 
     @cached_property
@@ -164,22 +166,22 @@ class Pairs:
     """The pairs of a group that have been asked for, each the same in either order."""
 
     def __init__(self) -> None:
-        self._verdicts: dict[tuple[Photo, Photo], Array] = {}
+        self._alignments: dict[tuple[Photo, Photo], Array] = {}
         self._pairs: dict[tuple[Photo, Photo], Pair] = {}
 
     def of(self, one: Photo, other: Photo) -> Pair:
         """Return the pair of two photos."""
         if (key := _ordered(one, other)) not in self._pairs:
             self.align(one, [other])
-            self._pairs[key] = Pair(*key, self._verdicts[key])
+            self._pairs[key] = Pair(*key, self._alignments[key])
         return self._pairs[key]
 
     def align(self, one: Photo, others: list[Photo]) -> None:
         """Align a photo with others ahead of need, which is far quicker for many at once."""
-        keys = [key for other in others if (key := _ordered(one, other)) not in self._verdicts]
+        keys = [key for other in others if (key := _ordered(one, other)) not in self._alignments]
         for piece in pieces(len(keys), _ALIGNED_AT_ONCE):
             sketches = np.array([photo.sketch for key in keys[piece] for photo in key])
-            self._verdicts.update(zip(keys[piece], _aligned(sketches), strict=True))
+            self._alignments.update(zip(keys[piece], _aligned(sketches), strict=True))
 
 
 def _ordered(one: Photo, other: Photo) -> tuple[Photo, Photo]:
@@ -187,15 +189,15 @@ def _ordered(one: Photo, other: Photo) -> tuple[Photo, Photo]:
 
 
 def _aligned(sketches: Array) -> Array:
-    """Return the verdict on each two sketches. If keypoints give no lead, they lie as they are."""
+    """Align each two sketches. If their keypoints give no lead, they lie as they are."""
     rows = np.arange(len(sketches)).reshape(-1, 2)
     firsts, seconds = sketches["thumbnail"][::2], sketches["thumbnail"][1::2]
     guessed, found = guess_transforms(sketches["codes"].copy(), sketches["frames"].copy(), rows)
     guesses = np.tile(IDENTITY, (len(rows), 1, 1))
     guesses[guessed[:, 0] // 2] = found
-    verdicts = align(firsts, seconds, guesses)
-    if (failed := verdicts["score"] == 0).any():
-        verdicts[failed] = align(
+    alignments = align(firsts, seconds, guesses)
+    if (failed := alignments["score"] == 0).any():
+        alignments[failed] = align(
             firsts[failed], seconds[failed], np.tile(IDENTITY, (failed.sum(), 1, 1))
         )
-    return verdicts
+    return alignments

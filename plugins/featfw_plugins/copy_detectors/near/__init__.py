@@ -3,7 +3,7 @@
 No single distance tells copies from look-alikes, so pairs are proposed cheaply and then confirmed
 by laying one picture on the other. In the order of the work:
 
-- `efforts` and `keypoints` reduce each photo to a sketch;
+- `sketch` and `keypoints` reduce each photo to a sketch;
 - `proposals` finds the photos whose keypoints resemble each other;
 - `matching` guesses how one of a pair lies on the other, and `alignment` measures how well;
 - `grouping` turns the confirmed links into groups.

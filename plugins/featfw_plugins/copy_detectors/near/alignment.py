@@ -4,9 +4,9 @@
 2. Fit the still one by least squares, as the moved one with another tone curve, another sharpness
    and a small further move (Lucas and Kanade 1981). Make that move, and repeat. Only places that
    already look alike take part, so that a caption does not bend the fit.
-3. Compare the slopes of the still thumbnail and of the fit, in small windows. Every window with
+3. Compare the gradients of the still thumbnail and of the fit, in small windows. Every window with
    some detail counts alike, so that a bold watermark or border cannot outvote the rest.
-4. The *score* is the agreement of the slopes along x or of those along y, whichever is lower,
+4. The *score* is the agreement of the gradients along x or of those along y, whichever is lower,
    because a horizon or the lines of a page agree in one direction only.
 5. The *change* is the share of the windows that clearly disagree. It tells a copy from another
    subject before the same backdrop. What is *intact* is the share with detail that agrees closely.
@@ -23,7 +23,7 @@ from featfw import Array
 from featfw_plugins.copy_detectors.near.warp import grid, invert, warp
 
 # What is known of a pair. Pairs that cannot be aligned have a score of 0.
-VERDICT = np.dtype(
+ALIGNMENT = np.dtype(
     [
         ("score", "<f4"),
         ("change", "<f4"),
@@ -49,7 +49,7 @@ _WIDEST_ZOOM = 5.0
 _STILL_RIM, _MOVED_RIM = 2, 3
 # A window is a square of this many pixels a side. Neighbouring windows overlap by half.
 _WINDOW = 4
-# The squared slope that rounding and compression leave in a flat area, in grey levels over two
+# The squared gradient that rounding and compression leave in a flat area, in grey levels over two
 # pixels. Windows with less detail than this count little.
 _NOISE = 4.0
 # This many windows of disagreement are added, so that a speck of agreeing detail is not a copy.
@@ -69,8 +69,8 @@ _CAPTION_COST = 0.12
 
 
 def align(first: Array, second: Array, guesses: Array) -> Array:
-    """Return the `VERDICT` on N pairs of square thumbnails, given N guesses of the transform."""
-    verdicts = np.zeros(len(guesses), VERDICT)
+    """Return the `ALIGNMENT` on N pairs of square thumbnails, given N guesses of the transform."""
+    alignments = np.zeros(len(guesses), ALIGNMENT)
     zoom = np.abs(np.linalg.det(guesses[..., :2]))
     pairs = np.flatnonzero((zoom > 1 / _WIDEST_ZOOM) & (zoom < _WIDEST_ZOOM))
     swapped = (zoom < 1)[:, None, None]
@@ -85,19 +85,19 @@ def align(first: Array, second: Array, guesses: Array) -> Array:
         pairs, transforms = pairs[hopeful], transforms[hopeful]
         still, moving, inside = still[hopeful], moving[hopeful], inside[hopeful]
         if not len(pairs):
-            return verdicts
+            return alignments
         fitted, move = _fit(still, moved[hopeful], (likeness * trust)[hopeful] * inside)
         trust = 1 / np.square(1 + np.square((still - fitted) / _OUTLIER))
         transforms += transforms[..., :2] @ move
     turned = np.abs(transforms[:, 0, 1]) > np.abs(transforms[:, 0, 0])
     measures = _compare(still, fitted, inside, turned)
-    for name, values in zip(VERDICT.names or (), measures, strict=False):
-        verdicts[name][pairs] = values
+    for name, values in zip(ALIGNMENT.names or (), measures, strict=False):
+        alignments[name][pairs] = values
     share = _within(transforms, still.shape[1], 0).mean(axis=(1, 2))
     covered = np.column_stack([share, share * np.abs(np.linalg.det(transforms[..., :2]))])
-    verdicts["covered"][pairs] = np.where(swapped[pairs, 0], covered[:, ::-1], covered).clip(0, 1)
-    verdicts["transform"][pairs] = np.where(swapped[pairs], invert(transforms), transforms)
-    return verdicts
+    alignments["covered"][pairs] = np.where(swapped[pairs, 0], covered[:, ::-1], covered).clip(0, 1)
+    alignments["transform"][pairs] = np.where(swapped[pairs], invert(transforms), transforms)
+    return alignments
 
 
 def _lay(moving: Array, transforms: Array) -> tuple[Array, Array]:
@@ -116,8 +116,8 @@ def _within(transforms: Array, side: int, margin: float) -> Array:
 
 
 def _likeness(still: Array, moved: Array, inside: Array) -> tuple[Array, Array]:
-    """Return the weight of each pixel in the fit, and the mean correlation of the slopes."""
-    one, other = _slopes(still) * inside, _slopes(moved) * inside
+    """Return the weight of each pixel in the fit, and the mean correlation of the gradients."""
+    one, other = _gradients(still) * inside, _gradients(moved) * inside
     detail = np.sqrt(_windows((one * one).sum(axis=0)) * _windows((other * other).sum(axis=0)))
     likeness = _windows((one * other).sum(axis=0)).clip(0) / (detail + _NOISE)
     overall = likeness.sum(axis=(1, 2)) / ((detail / (detail + _NOISE)).sum(axis=(1, 2)) + _DOUBT)
@@ -129,7 +129,7 @@ def _likeness(still: Array, moved: Array, inside: Array) -> tuple[Array, Array]:
 def _fit(still: Array, moved: Array, weights: Array) -> tuple[Array, Array]:
     """Return the best imitation of `still` by `moved`, and the further move that it implies."""
     count, side = still.shape[:2]
-    slopes = _slopes(moved).reshape(2, count, 1, -1)
+    gradients = _gradients(moved).reshape(2, count, 1, -1)
     terms = np.zeros((count, 10, side * side), np.float32)
     values = moved.reshape(count, -1) - moved.mean(axis=(1, 2))[:, None]
     # The first three terms are a tone curve, and the fourth, the Laplacian, blurs or sharpens.
@@ -137,15 +137,15 @@ def _fit(still: Array, moved: Array, weights: Array) -> tuple[Array, Array]:
     terms[:, 3, side:-side] = -4 * values[:, side:-side]
     for start in (0, side - 1, side + 1, 2 * side):
         terms[:, 3, side:-side] += values[:, start : start + side * (side - 2)]
-    # A small affine move changes a pixel by its slopes times its x, its y and one.
-    np.multiply(slopes[0], grid(side), out=terms[:, 4:7])
-    np.multiply(slopes[1], grid(side), out=terms[:, 7:])
+    # A small affine move changes a pixel by its gradients times its x, its y and one.
+    np.multiply(gradients[0], grid(side), out=terms[:, 4:7])
+    np.multiply(gradients[1], grid(side), out=terms[:, 7:])
     weighted = terms * weights.reshape(count, 1, -1)
     normal = weighted @ terms.swapaxes(1, 2)
     # A slightly heavier diagonal keeps the equations solvable where a picture has no detail.
     normal += (1e-5 * normal + 0.1) * np.eye(10, dtype=np.float32)
     factors = np.linalg.solve(normal, weighted @ still.reshape(count, -1, 1))
-    # The slopes span two pixels, and are in the contrast of the moved picture.
+    # The gradients span two pixels, and are in the contrast of the moved picture.
     contrast = np.maximum(factors[:, 1:2], 0.1)
     move = factors[:, 4:].reshape(count, 2, 3) * (2 / side) / contrast
     return (factors.swapaxes(1, 2) @ terms).reshape(still.shape), move.clip(-0.1, 0.1)
@@ -153,7 +153,7 @@ def _fit(still: Array, moved: Array, weights: Array) -> tuple[Array, Array]:
 
 def _compare(still: Array, fitted: Array, inside: Array, turned: Array) -> tuple[Array, ...]:
     """Return the score of each pair, its change, its change beside captions, and what is intact."""
-    one, other = _slopes(still) * inside, _slopes(fitted) * inside
+    one, other = _gradients(still) * inside, _gradients(fitted) * inside
     detail, error = _windows(one * one + other * other), _windows(np.square(one - other))
     area = _windows(inside.astype(np.float32)).sum(axis=(1, 2)) + 1
     mean_detail = (detail.sum(axis=(0, 2, 3)) / area)[:, None, None]
@@ -196,13 +196,13 @@ def _runs(side: int, length: int) -> Array:
     return (offsets >= 0) & (offsets < length)
 
 
-def _slopes(pictures: Array) -> Array:
+def _gradients(pictures: Array) -> Array:
     """Return differences over two pixels along x and along y, 2×N×side×side, but for the rim."""
     side, values = pictures.shape[1], pictures.reshape(-1)
-    slopes = np.zeros((2, len(values)), np.float32)
-    np.subtract(values[2:], values[:-2], out=slopes[0, 1:-1])
-    np.subtract(values[2 * side :], values[: -2 * side], out=slopes[1, side:-side])
-    return slopes.reshape(2, *pictures.shape)
+    gradients = np.zeros((2, len(values)), np.float32)
+    np.subtract(values[2:], values[:-2], out=gradients[0, 1:-1])
+    np.subtract(values[2 * side :], values[: -2 * side], out=gradients[1, side:-side])
+    return gradients.reshape(2, *pictures.shape)
 
 
 def _windows(values: Array) -> Array:

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from featfw import Array, Copies, CopyDetector, CopySearch, Finding, Image, ImageFile, param
-from featfw_plugins.copy_detectors.near.efforts import QUICK, THOROUGH, Effort
 from featfw_plugins.copy_detectors.near.search import find_copies
+from featfw_plugins.copy_detectors.near.sketch import QUICK, THOROUGH, SearchSettings
 
 
 class NearCopies(CopyDetector):
@@ -16,25 +16,25 @@ class NearCopies(CopyDetector):
     thorough: bool = param(False, "Use four times the keypoints, as `duplicates` always does")
 
     @property
-    def effort(self) -> Effort:
+    def settings(self) -> SearchSettings:
         """The sizes of its sketches and of its search."""
         return THOROUGH if self.thorough else QUICK
 
     @property
     def sketch_length(self) -> int:
-        return self.effort.length
+        return self.settings.length
 
     @property
     def libraries(self) -> Sequence[str]:
         return ["cv2"] if self.thorough else []
 
     def describe(self, image: Image) -> Array:
-        return self.effort.sketch(image)
+        return self.settings.sketch(image)
 
     def find(self, search: CopySearch) -> Copies:
         found = find_copies(
             search.sketches,
-            self.effort,
+            self.settings,
             jobs=search.jobs,
             labels=search.labels,
             known=search.cache,
@@ -51,4 +51,4 @@ class NearCopies(CopyDetector):
     def examine(self, files: Sequence[ImageFile], sketches: Array) -> list[Finding]:
         from featfw_plugins.copy_detectors.examination.group import examine
 
-        return examine(files, self.effort.unpack(sketches))
+        return examine(files, self.settings.unpack(sketches))

@@ -19,8 +19,8 @@ from collections.abc import Callable
 import numpy as np
 
 from featfw import Array, connected_components
-from featfw_plugins.copy_detectors.near.judge import (
-    Judge,
+from featfw_plugins.copy_detectors.near.verification import (
+    Verifier,
     is_clean,
     is_clean_beside_captions,
     is_link,
@@ -48,14 +48,14 @@ _SMALL_CHANGE = 0.2
 _STRAGGLER_SIZE, _STRAGGLER_SHARE = 3, 0.2
 
 
-def group(judge: Judge, pairs: Array, verdicts: Array, labels: Array | None) -> Array:
-    """Return the centre of each picture's group, given all links, their verdicts and any labels."""
-    count = len(judge.rows)
-    best_first = np.argsort(-verdicts["score"], kind="stable")
-    pairs, verdicts = pairs[best_first], verdicts[best_first]
-    clean = is_clean(verdicts)
+def group(verifier: Verifier, pairs: Array, alignments: Array, labels: Array | None) -> Array:
+    """Return the centre of each picture's group, given the links, their alignments and labels."""
+    count = len(verifier.rows)
+    best_first = np.argsort(-alignments["score"], kind="stable")
+    pairs, alignments = pairs[best_first], alignments[best_first]
+    clean = is_clean(alignments)
     variants = _gather(
-        judge, pairs[clean], verdicts[clean], np.ones(count), lambda _, found: is_clean(found)
+        verifier, pairs[clean], alignments[clean], np.ones(count), lambda _, found: is_clean(found)
     )
     sizes = np.bincount(variants, minlength=count)
 
@@ -67,23 +67,23 @@ def group(judge: Judge, pairs: Array, verdicts: Array, labels: Array | None) -> 
         return np.asarray(np.bincount(scenes[pairs[:, 0]], values, count)[scenes])
 
     links_across = in_scene(across).clip(1)
-    captions = in_scene(across & ~clean & is_clean_beside_captions(verdicts))
+    captions = in_scene(across & ~clean & is_clean_beside_captions(alignments))
     backdrop = _have_many_variants(scenes, sizes) & (captions < _MOSTLY_CAPTIONS * links_across)
     of_one_class = np.zeros(count, bool) if labels is None else _are_of_one_class(scenes, labels)
     backdrop &= ~of_one_class
     believe_captions = captions < _RARELY_CAPTIONS * in_scene(np.ones(len(pairs)))
-    usual_change = in_scene(across * verdicts["change"]) / links_across
+    usual_change = in_scene(across * alignments["change"]) / links_across
     limits = np.where(backdrop, _SMALL_CHANGE * usual_change, np.inf)
 
     def accepts(centre: Array | int, found: Array) -> Array:
         believed = believe_captions[centre] & is_clean_beside_captions(found)
         return np.asarray(is_link(found) & ((found["change"] <= limits[centre]) | believed))
 
-    usable = across & accepts(pairs[:, 0], verdicts)
-    centres = _gather(judge, variants[pairs[usable]], verdicts[usable], sizes, accepts)
+    usable = across & accepts(pairs[:, 0], alignments)
+    centres = _gather(verifier, variants[pairs[usable]], alignments[usable], sizes, accepts)
     centres = centres[variants]
     # Within one class any shared picture flatters, so even a chain counts, unless it is a pan.
-    in_place = abs(verdicts["transform"] - IDENTITY).max(axis=(1, 2)) <= _IN_PLACE
+    in_place = abs(alignments["transform"] - IDENTITY).max(axis=(1, 2)) <= _IN_PLACE
     chains = connected_components(count, centres[pairs[of_one_class[pairs[:, 0]] & in_place]])
     return np.asarray(chains[centres])
 
@@ -107,27 +107,27 @@ def _are_of_one_class(scenes: Array, labels: Array) -> Array:
 
 
 def _gather(
-    judge: Judge,
+    verifier: Verifier,
     pairs: Array,
-    verdicts: Array,
+    alignments: Array,
     sizes: Array,
     accepts: Callable[[int, Array], Array],
 ) -> Array:
     """Return each picture's centre, spreading along `pairs`, which come best first.
 
-    Each picture stands for as many as its size. `accepts` takes a centre and the verdicts between
+    Each picture stands for as many as its size. `accepts` takes a centre and the alignments between
     it and some pictures, and says which of them may join it.
     """
     # A good centre is very like its neighbours and shows all that they do. The power makes one
     # excellent link worth several fair ones.
-    worth = (verdicts["score"][:, None] * verdicts["covered"][:, ::-1]) ** 8
+    worth = (alignments["score"][:, None] * alignments["covered"][:, ::-1]) ** 8
     merit = np.bincount(pairs.reshape(-1), worth.reshape(-1), len(sizes))
     neighbours = defaultdict(list)
     for one, other in pairs.tolist():
         neighbours[one].append(other)
         neighbours[other].append(one)
     ranked = sorted(neighbours, key=lambda picture: (-merit[picture], picture))
-    _compare_ahead(judge, pairs, ranked)
+    _compare_ahead(verifier, pairs, ranked)
     centres: dict[int, int] = {}
     for centre in ranked:
         if centre in centres:
@@ -138,7 +138,7 @@ def _gather(
             reached = {other for picture in accepted for other in neighbours[picture]} - tried
             tried |= reached
             free = np.array([other for other in reached if other not in centres], np.int64)
-            found = judge.verdicts(np.column_stack([np.full_like(free, centre), free]))
+            found = verifier.alignments(np.column_stack([np.full_like(free, centre), free]))
             accepted = free[accepts(centre, found)].tolist()
             centres.update(dict.fromkeys(accepted, centre))
     result = np.arange(len(merit))
@@ -161,13 +161,13 @@ def _adopt_stragglers(centres: Array, pairs: Array, sizes: Array) -> Array:
     return centres
 
 
-def _compare_ahead(judge: Judge, pairs: Array, ranked: list[int]) -> None:
+def _compare_ahead(verifier: Verifier, pairs: Array, ranked: list[int]) -> None:
     """Compare each picture with the first centre that could reach it.
 
-    Most groups need no other verdicts, and one large request is far quicker than many small ones.
+    Most groups need no other alignments, and one large request is far quicker than many small ones.
     """
-    component = connected_components(len(judge.rows), pairs).tolist()
+    component = connected_components(len(verifier.rows), pairs).tolist()
     first: dict[int, int] = {}
     ahead = [(first.setdefault(component[picture], picture), picture) for picture in ranked]
     distinct = [(centre, picture) for centre, picture in ahead if centre != picture]
-    judge.verdicts(np.array(distinct, np.int64).reshape(-1, 2))
+    verifier.alignments(np.array(distinct, np.int64).reshape(-1, 2))

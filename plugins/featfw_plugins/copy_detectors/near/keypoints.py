@@ -88,8 +88,9 @@ def _blur_plan(blurs: tuple[float, ...]) -> tuple[Array, Array, Array]:
 def _patch_filters() -> tuple[Array, Array, Array]:
     """Return a patch's places around (0, 0), its three directions, and its waves.
 
-    The directions measure the slope along x, the slope along y, and the handedness. The waves go
-    from slow to fast, and alternate between those that mirroring keeps and those that it negates.
+    The directions measure the gradient along x, the gradient along y, and the handedness. The waves
+    go from slow to fast, and alternate between those that mirroring keeps and those that it
+    negates.
     """
     x, y, one = grid(_PATCH_SIDE)
     # The three slowest waves and the handedness are left out: step 4 has fixed their signs.
@@ -99,9 +100,9 @@ def _patch_filters() -> tuple[Array, Array, Array]:
     chosen = [pair for both in zip(kept, negated, strict=False) for pair in both][:_CODE_BITS]
     waves = np.array([np.cos(np.pi * u * x) * np.cos(np.pi * v * y) for u, v in chosen])
     x, y = x - 0.5, y - 0.5
-    # Every patch slopes along x, which would otherwise push some bits one way.
+    # Every patch gradients along x, which would otherwise push some bits one way.
     waves -= np.outer((waves * x).sum(axis=1) / (x * x).sum(), x)
-    # The window makes the slope nearly the same however the square patch is turned.
+    # The window makes the gradient nearly the same however the square patch is turned.
     window = np.exp(-8 * (x * x + y * y))
     directions = np.array([x * window, y * window, x * y], np.float32)
     return np.array([x, y, one], np.float32), directions, waves.astype(np.float32)
@@ -232,9 +233,9 @@ def _describe(
         for i in range(values.shape[1]):
             cos += values[n, i] * directions[0, i]
             sin += values[n, i] * directions[1, i]
-        slope = math.sqrt(cos * cos + sin * sin)
-        if slope > 0:
-            across, down = patches[n, 0, 0] / slope, patches[n, 1, 1] / slope
+        gradient = math.sqrt(cos * cos + sin * sin)
+        if gradient > 0:
+            across, down = patches[n, 0, 0] / gradient, patches[n, 1, 1] / gradient
             patches[n, 0, 0], patches[n, 0, 1] = across * cos, -across * sin
             patches[n, 1, 0], patches[n, 1, 1] = down * sin, down * cos
     sample(levels, which, patches, places, values)

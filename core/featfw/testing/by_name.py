@@ -16,7 +16,7 @@ from featfw.testing.checks import laws
 from featfw.testing.law import IN_BOUNDS, LawViolationError
 
 
-class Verdict(NamedTuple):
+class LawResult(NamedTuple):
     """One law, how it was broken if it was, and where its counter-example is."""
 
     law: str
@@ -26,25 +26,25 @@ class Verdict(NamedTuple):
 
 def check_by_name(
     spec: str, folder: Path, *, examples: int, seed: int, registry: RegistryPath
-) -> list[Verdict]:
+) -> list[LawResult]:
     """Check every law, and save each counter-example in `folder` as a PNG with a new name."""
-    verdicts = []
+    results = []
     with scratch_folder() as scratch:
         set_hypothesis_home_dir(scratch)  # Or it leaves a .hypothesis folder in the user's.
         try:
             for law in laws(spec, registry=registry):
                 try:
                     law.check(examples, seed)
-                    verdicts.append(Verdict(law.name))
+                    results.append(LawResult(law.name))
                 except LawViolationError as error:
                     stem = re.sub(r"\W+", "-", f"{law.plugin} {law.name}")[:100]
                     saved = None if error.image is None else _save(error.image, folder, stem)
-                    verdicts.append(Verdict(law.name, str(error), saved))
+                    results.append(LawResult(law.name, str(error), saved))
                     if law.name == IN_BOUNDS:  # The other laws would run that kernel unchecked.
                         break
         finally:
             set_hypothesis_home_dir(None)
-    return verdicts
+    return results
 
 
 def _save(pixels: Array, folder: Path, stem: str) -> Path:

@@ -1,4 +1,4 @@
-"""Verdicts on pairs of photos: guess the transform, recall what is known, and align the rest."""
+"""Alignments on pairs of photos: guess the transform, recall what is known, and align the rest."""
 
 import hashlib
 from collections.abc import Sequence
@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from featfw import Array, PairCache, Sketches, ordered_map, pieces
-from featfw_plugins.copy_detectors.near.alignment import VERDICT, align
-from featfw_plugins.copy_detectors.near.efforts import COLOUR_SIDE, Effort
+from featfw_plugins.copy_detectors.near.alignment import ALIGNMENT, align
 from featfw_plugins.copy_detectors.near.matching import guess_transforms
+from featfw_plugins.copy_detectors.near.sketch import COLOUR_SIDE, SearchSettings
 
 # The closest look-alikes among the photos that this was set on, drawings of dinosaurs in one pose,
 # score up to 0.62. Copies score over 0.8 unless they were edited in several ways at once.
@@ -25,48 +25,48 @@ _CLEAN_CHANGE = 0.004
 _READ_AT_ONCE, _MATCHED_AT_ONCE, _ALIGNED_AT_ONCE = 1024, 256, 16
 
 
-def is_link(verdicts: Array) -> Array:
-    """Return which verdicts say that two photos show the same scene from the same place."""
-    overlapping = verdicts["covered"].max(axis=-1) >= _LEAST_COVERED
-    return np.asarray((verdicts["score"] >= _LEAST_SCORE) & overlapping)
+def is_link(alignments: Array) -> Array:
+    """Return which alignments say that two photos show the same scene from the same place."""
+    overlapping = alignments["covered"].max(axis=-1) >= _LEAST_COVERED
+    return np.asarray((alignments["score"] >= _LEAST_SCORE) & overlapping)
 
 
-def is_clean(verdicts: Array) -> Array:
-    """Return which verdicts are links in which nothing has changed."""
-    return np.asarray(is_link(verdicts) & (verdicts["change"] <= _CLEAN_CHANGE))
+def is_clean(alignments: Array) -> Array:
+    """Return which alignments are links in which nothing has changed."""
+    return np.asarray(is_link(alignments) & (alignments["change"] <= _CLEAN_CHANGE))
 
 
-def is_clean_beside_captions(verdicts: Array) -> Array:
-    """Return which verdicts are links in which nothing has changed, but for any captions."""
-    return np.asarray(is_link(verdicts) & (verdicts["change_beside_captions"] <= _CLEAN_CHANGE))
+def is_clean_beside_captions(alignments: Array) -> Array:
+    """Return which alignments are links in which nothing has changed, but for any captions."""
+    return np.asarray(is_link(alignments) & (alignments["change_beside_captions"] <= _CLEAN_CHANGE))
 
 
-class Judge:
+class Verifier:
     """Compares the *pictures* of a collection: its distinct sketches, numbered by their digests.
 
     That numbering makes every later step independent of the order of the rows. Only the keypoints
-    are held in memory. A `lenient` judge also links pictures of which much is covered up.
+    are held in memory. A `lenient` verifier also links pictures of which much is covered up.
     """
 
     def __init__(
         self,
         sketches: Sketches,
-        effort: Effort,
+        settings: SearchSettings,
         jobs: int,
         cache: PairCache | None,
         *,
         lenient: bool,
     ) -> None:
         self._lenient = lenient
-        self._sketches, self._effort, self._jobs, self._cache = sketches, effort, jobs, cache
-        self._verdicts: dict[int, bytes] = {}
-        codes = np.empty((len(sketches), effort.keypoints), np.uint64)
+        self._sketches, self._settings, self._jobs, self._cache = sketches, settings, jobs, cache
+        self._alignments: dict[int, bytes] = {}
+        codes = np.empty((len(sketches), settings.keypoints), np.uint64)
         frames = np.empty((*codes.shape, 2, 3), np.int16)
         digests = np.empty(len(sketches), "S16")
         self.colours = np.empty((len(sketches), COLOUR_SIDE**2, 3), np.int16)
         """Each row's mean colours, sorted, so that turning the picture leaves them alone."""
         for piece in pieces(len(sketches), _READ_AT_ONCE):
-            fields = effort.unpack(sketches[piece])
+            fields = settings.unpack(sketches[piece])
             codes[piece], frames[piece] = fields["codes"], fields["frames"]
             self.colours[piece] = np.sort(fields["colours"].reshape(len(fields), -1, 3), axis=1)
             digests[piece] = [hashlib.sha256(sketch.data).digest() for sketch in fields]
@@ -80,21 +80,21 @@ class Judge:
         self.pictures[detailed] = pictures
         self.codes, self._frames = codes[self.rows], frames[self.rows]
 
-    def verdicts(self, pairs: Array) -> Array:
-        """Return the verdict on P×2 pictures. It is made with the lower number first."""
+    def alignments(self, pairs: Array) -> Array:
+        """Return the alignment of P×2 pictures. It is made with the lower number first."""
         pairs = np.sort(pairs)
         keys = (pairs @ [len(self.rows), 1]).tolist()
-        self._judge(pairs[[key not in self._verdicts for key in keys]])
-        nothing = bytes(VERDICT.itemsize)
-        packed = bytearray().join(self._verdicts.get(key, nothing) for key in keys)
-        found = np.frombuffer(packed, VERDICT)
+        self._verify(pairs[[key not in self._alignments for key in keys]])
+        nothing = bytes(ALIGNMENT.itemsize)
+        packed = bytearray().join(self._alignments.get(key, nothing) for key in keys)
+        found = np.frombuffer(packed, ALIGNMENT)
         if self._lenient:
             is_intact = found["intact"] >= _LEAST_INTACT
             found["score"][is_intact] = found["score"][is_intact].clip(_LEAST_SCORE)
         return found
 
-    def _judge(self, pairs: Array) -> None:
-        """Store verdicts on those pairs that have a guess. The rest cost less than a look-up."""
+    def _verify(self, pairs: Array) -> None:
+        """Store alignments of those pairs that have a guess. The rest cost less than a look-up."""
         if not len(pairs):
             return
         matched = (pairs[piece] for piece in pieces(len(pairs), _MATCHED_AT_ONCE))
@@ -103,27 +103,27 @@ class Judge:
         if self._cache is not None and len(pairs):
             recalled = self._cache.get(self.rows[pairs])
             self._store(pairs, recalled)
-            new = [verdict is None for verdict in recalled]
+            new = [alignment is None for alignment in recalled]
             pairs, guesses = pairs[new], guesses[new]
         # Sketches and the cache are used on this thread only, so neither need be thread-safe.
         for piece in pieces(len(pairs), _READ_AT_ONCE):
             rows = self.rows[pairs[piece]]
             needed, places = np.unique(rows.reshape(-1), return_inverse=True)
-            thumbnails = self._effort.unpack(self._sketches[needed])["thumbnail"][places]
+            thumbnails = self._settings.unpack(self._sketches[needed])["thumbnail"][places]
             batches = (
                 (thumbnails[::2][batch], thumbnails[1::2][batch], guesses[piece][batch])
                 for batch in pieces(len(rows), _ALIGNED_AT_ONCE)
             )
             aligned = ordered_map(lambda batch: align(*batch), batches, self._jobs)
-            verdicts = [verdict.tobytes() for batch in aligned for verdict in batch]
-            self._store(pairs[piece], verdicts)
+            alignments = [alignment.tobytes() for batch in aligned for alignment in batch]
+            self._store(pairs[piece], alignments)
             if self._cache is not None:
-                self._cache.put(rows, verdicts)
+                self._cache.put(rows, alignments)
 
     def _guess(self, pairs: Array) -> tuple[Array, Array]:
         return guess_transforms(self.codes, self._frames, pairs)
 
-    def _store(self, pairs: Array, verdicts: Sequence[bytes | None]) -> None:
-        for key, verdict in zip((pairs @ [len(self.rows), 1]).tolist(), verdicts, strict=True):
-            if verdict is not None:
-                self._verdicts[key] = verdict
+    def _store(self, pairs: Array, alignments: Sequence[bytes | None]) -> None:
+        for key, alignment in zip((pairs @ [len(self.rows), 1]).tolist(), alignments, strict=True):
+            if alignment is not None:
+                self._alignments[key] = alignment

@@ -1,4 +1,4 @@
-"""The two efforts, and the sketch that each keeps of a photo.
+"""The quick and the thorough settings, and the sketch that each keeps of a photo.
 
 A sketch is all that the search needs of a photo: the codes and frames of its keypoints, to propose
 copies, a small square grey thumbnail, to confirm them, and a few mean colours.
@@ -21,7 +21,7 @@ COLOUR_SIDE = 4
 
 
 @dataclass(frozen=True)
-class Effort:
+class SearchSettings:
     """How hard to look for copies."""
 
     name: str
@@ -73,7 +73,7 @@ class Effort:
 
 
 # Fewer keypoints or a smaller picture start to lose copies with a caption.
-QUICK = Effort(
+QUICK = SearchSettings(
     name="quick",
     side=64,
     blurs=tuple(2 ** (level / 2) for level in range(5)),
@@ -84,7 +84,7 @@ QUICK = Effort(
     proposals=6,
 )
 # Finer and coarser levels, closer together, also find tight crops and pictures within a frame.
-THOROUGH = Effort(
+THOROUGH = SearchSettings(
     name="thorough",
     side=112,
     blurs=tuple(2 ** (level / 3) for level in range(10)),
