@@ -122,7 +122,9 @@ def decode(content: bytes, max_side: int) -> Array:
     """Return the pixels of a file's first frame, or raise `UnreadableImageError` to say why."""
     with _reasons(), one_decode():
         loaded = load_picture(content, max_side)
-        return _normalise(loaded) if isinstance(loaded, Loaded) else loaded
+        pixels = _normalise(loaded) if isinstance(loaded, Loaded) else loaded
+        del loaded  # The full picture must be gone before its memory is handed on.
+        return pixels
 
 
 def has_image_header(path: str) -> bool:
