@@ -23,8 +23,6 @@ from featfw.images.geometry import Size, turned, upright_turn
 from featfw.support.arrays import Array
 from featfw.support.errors import UnreadableImageError
 
-_PROFILE = "a colour profile"
-
 _TAG = ExifTags.Base
 _CAMERA_TAGS = _TAG.Make, _TAG.Model
 _NOTE_TAGS = _TAG.ImageDescription, _TAG.Artist, _TAG.Copyright, _TAG.Rating
@@ -52,7 +50,8 @@ class FileFacts(NamedTuple):
         size: The full width and height, upright.
         frames: Its pages or frames. The video of a motion photo counts as one.
         is_deep: Whether it has over 8 bits a sample.
-        extras: Whether it has "transparency", and "a colour profile" other than sRGB.
+        has_transparency: Whether any pixel is not opaque.
+        has_profile: Whether it has a colour profile other than sRGB.
         camera: The camera's make, its settings, and the time and place, by EXIF's names.
         notes: Captions, keywords, ratings and the like.
         step: The mean step to which its coarse DCT coefficients are rounded: 0 if it is lossless,
@@ -63,20 +62,11 @@ class FileFacts(NamedTuple):
     size: Size
     frames: int
     is_deep: bool
-    extras: frozenset[str]
+    has_transparency: bool
+    has_profile: bool
     camera: dict[str, str]
     notes: frozenset[str]
     step: float | None
-
-    @property
-    def has_profile(self) -> bool:
-        """Whether its colours are not those of sRGB."""
-        return _PROFILE in self.extras
-
-    @property
-    def holdings(self) -> frozenset[str]:
-        """Its extras, its notes and its depth, as one set."""
-        return self.extras | self.notes | ({"depth"} if self.is_deep else set())
 
 
 class ImageFile:
@@ -88,12 +78,12 @@ class ImageFile:
     @cached_property
     def facts(self) -> FileFacts:
         """Its facts. A file whose facts Pillow cannot read counts as deep, and so is kept."""
-        content, nothing = self._content(), frozenset[str]()
+        content = self._content()
         try:
             return _facts(content)
         except Exception:
             height, width, _ = self.pixels().shape
-            return FileFacts("", (width, height), 1, True, nothing, {}, nothing, None)
+            return FileFacts("", (width, height), 1, True, False, False, {}, frozenset(), None)
 
     def pixels(self, max_side: int = 0) -> Array:
         """Return its first frame as H×W×3 uint8, reduced to `max_side` unless that is 0."""
@@ -120,16 +110,13 @@ def _facts(content: bytes) -> FileFacts:
     frames = getattr(picture, "n_frames", 1)
     if kind == "JPEG":  # Further pictures, such as a gain map, and videos follow the first.
         frames += "mp" in picture.info or bool(_VIDEO.search(content))
-    extras = {
-        "transparency": picture.has_transparency_data and _shows_through(picture),
-        _PROFILE: not is_srgb(picture),
-    }
     return FileFacts(
         picture.format or kind,
         picture.size if kind == "TIFF" else turned(picture.size, upright_turn(picture)),
         frames,
         _is_deep(picture, content),
-        frozenset(name for name, present in extras.items() if present),
+        picture.has_transparency_data and _shows_through(picture),
+        not is_srgb(picture),
         {name: str(value).strip("\0 ") for name, value in camera.items()},
         _notes(picture),
         _step(picture, content),

@@ -38,6 +38,13 @@ def _with_more_camera_data(pair: Pair) -> Photo | None:
     return None if pair.has_two_times else _having(lambda p: frozenset(p.facts.camera))(pair)
 
 
+def _extras(photo: Photo) -> frozenset[str]:
+    """Return what a file holds besides its pixels and camera data."""
+    facts = photo.facts
+    traits = {"depth": facts.is_deep, "alpha": facts.has_transparency, "gamut": facts.has_profile}
+    return facts.notes | {name for name, is_present in traits.items() if is_present}
+
+
 def _sharper(pair: Pair, sharpness: float, margin: float) -> Photo | None:
     if sharpness > margin:
         return pair.fine
@@ -76,11 +83,7 @@ _CRITERIA = (
     Criterion(evidence.with_right_extent, "not cropped or framed", "cropped or framed"),
     Criterion(_clearly_sharper, "sharper", "less sharp"),
     Criterion(evidence.unmarked, "no caption or mark", "has a caption or mark"),
-    Criterion(
-        _having(lambda photo: photo.facts.holdings),
-        "more depth or notes",
-        "less depth or fewer notes",
-    ),
+    Criterion(_having(_extras), "more in its file", "less in its file"),
     Criterion(_sharper_in_detail, "sharper", "less sharp"),
     Criterion(evidence.compressed_less, "compressed less often", "saved again"),
     Criterion(_finer, "more pixels", "fewer pixels"),

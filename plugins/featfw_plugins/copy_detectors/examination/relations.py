@@ -37,12 +37,14 @@ def _loss(pair: Pair, best: Photo) -> str:
         return "has further pages or frames, which were not compared"
     if own.is_deep:
         return "has over 8 bits a sample, which were not compared"
+    if own.has_transparency:  # White on a transparent ground cannot be seen on a white page.
+        return "has transparency, which was not compared"
     if math.prod(own.size) > math.prod(kept.size):
         return "enlarged"
     if best.is_grey and not photo.is_grey:
         return "has colour that the best lacks"
-    if extras := sorted(own.extras - kept.extras):
-        return f"has {extras[0]} that the best lacks"
+    if own.has_profile and not kept.has_profile:
+        return "has a colour profile that the best lacks"
     if not own.camera.items() <= kept.camera.items():
         return "has camera data that the best lacks"
     if not own.notes <= kept.notes:

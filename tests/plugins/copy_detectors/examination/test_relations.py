@@ -136,7 +136,7 @@ def save_deep(path, photo):
     [
         (save_with_a_caption, "a.png", "a caption, keyword or rating that the best lacks"),
         (save_with_a_place, "a.jpg", "camera data that the best lacks"),
-        (save_with_a_hole, "a.png", "transparency that the best lacks"),
+        (save_with_a_hole, "a.png", "has transparency"),
         (save_deep, "a.tif", "over 8 bits"),
     ],
 )
@@ -155,3 +155,11 @@ def test_a_clean_copy_is_kept_beside_a_rough_one_with_camera_data(tmp_path):
 def test_lossless_files_of_one_size_are_the_same_only_in_every_pixel():
     (changed := scene(0)).putpixel((9, 9), tuple(level + 1 for level in changed.getpixel((9, 9))))
     assert relations_of(scene(0), changed) == {"edited or cropped"}
+
+
+def test_white_that_differs_on_a_transparent_ground_is_not_the_same(tmp_path):
+    for n in range(2):
+        (logo := Image.new("RGBA", (300, 192))).paste(scene(0))
+        ImageDraw.Draw(logo).text((265, 80), str(n), "white", font_size=30)
+        save(tmp_path / f"{n}.png", logo)
+    assert [set(group.values()) for group in verdicts(tmp_path)] == [{"best", "edited or cropped"}]
