@@ -109,7 +109,7 @@ def test_large_decodes_share_a_budget(tmp_path, monkeypatch):
 def eager_processes(monkeypatch):
     monkeypatch.setattr(back_ends, "_LEAST_PHOTOS", 1)
     monkeypatch.setattr(back_ends, "_LEAST_PROCESSES", 2)
-    monkeypatch.setattr("joblib.cpu_count", lambda: 2)
+    monkeypatch.setattr("joblib.cpu_count", lambda **_: 2)
 
 
 @pytest.mark.slow

@@ -17,7 +17,9 @@ from types import ModuleType
 from featfw.interfaces.kinds import Descriptor
 from featfw.interfaces.plugin import Plugin, locating_parameters
 
-_CODE_SUFFIXES = (".py", ".json", ".npy", ".so", ".pyd")
+_CODE_SUFFIXES = (".py", ".json", ".npy", ".npz", ".so", ".pyd")
+# Text such as "table.csv" or "data/table.csv", which may name a file from the code's own folder.
+_QUOTED_FILE = re.compile(rb"""["']([\w-][\w ./-]*\.\w+)["']""")
 _SHARED_LIBRARIES = ("numpy", "numba", "pillow", "pillow-heif", "tifffile", "imagecodecs")
 _INSTALLED = {"site-packages", "dist-packages"}
 
@@ -115,7 +117,8 @@ def _source_digest(package: str, imported_by: float) -> str:
     if not files or any(imported_by < changed <= time.time() for changed in times):
         # Typed into a notebook, or edited since it was imported: no file shows what runs.
         return secrets.token_hex()
-    return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()
+    digests = (hashlib.sha256(file.read_bytes()).digest() for file in files)
+    return hashlib.sha256(b"".join(digests)).hexdigest()
 
 
 def _package_of(module: str) -> str:
@@ -123,25 +126,18 @@ def _package_of(module: str) -> str:
 
 
 def _source_files(module: ModuleType | None) -> list[Path]:
-    """Return all the files of a package, or those that a lone module may use."""
+    """Return the code and tables in a package or beside a lone module, and files that it names."""
     if folders := getattr(module, "__path__", None):
-        roots = list(map(Path, folders))
+        files = [f for d in folders for f in Path(d).rglob("*") if f.suffix in _CODE_SUFFIXES]
+        scripts = [file for file in files if file.suffix == ".py"]
     elif (file := getattr(module, "__file__", None)) and Path(file).is_file():
-        roots = _neighbours(Path(file))
+        # Results are often written beside it, so only the types that it mentions can count.
+        scripts, text = [Path(file)], Path(file).read_bytes()
+        suffixes = {".py", *(suffix for suffix in _CODE_SUFFIXES if suffix.encode() in text)}
+        files = [f for f in Path(file).parent.iterdir() if f.suffix in suffixes]
     else:
         return []
-    files = (file for root in roots for file in [root, *root.rglob("*")] if file.is_file())
-    return sorted(file for file in files if file.parent.name != "__pycache__")
-
-
-def _neighbours(module: Path) -> list[Path]:
-    """Return the code and tables beside a module, and any file or folder that its text names.
-
-    Its folder may hold photos and results too, so not all of that can count.
-    """
-    named = set(re.findall(rb"""(?<=["'/])[^"'/\n]+(?=["'/])""", module.read_bytes()))
-    return [
-        path
-        for path in module.parent.iterdir()
-        if path.suffix in _CODE_SUFFIXES or os.fsencode(path.name) in named
-    ]
+    for script in scripts:
+        quoted = map(os.fsdecode, _QUOTED_FILE.findall(script.read_bytes()))
+        files += [script, *(script.parent / name for name in quoted)]
+    return sorted(file for file in set(files) if os.path.isfile(file))  # noqa: PTH113 (never raises)
