@@ -68,6 +68,7 @@ def test_a_random_state_is_a_source_of_seeds(paths):
 
 
 @every_classifier
+@pytest.mark.slow
 def test_sample_weights_count(paths, classifier):
     def probabilities(rows, weights=None, labels=LABELS):
         model = ImageClassifier(descriptors="cld,ehd", scaler="minmax", classifier=classifier)
@@ -113,6 +114,7 @@ def test_only_what_learns_needs_fitting_and_a_clone_forgets(paths):
             call(paths)
 
 
+@pytest.mark.slow
 def test_grid_search_in_worker_processes_with_a_registry_plugin(paths, tmp_path):
     registry = write_registry(tmp_path, "return [0]")
     pipeline = make_pipeline(Extractor(registry=registry), StandardScaler(), LogisticRegression())

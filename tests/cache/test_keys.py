@@ -82,6 +82,7 @@ def test_upgrading_the_network_runtime_changes_its_key(monkeypatch):
     assert Describer(descriptors, 256).keys != before
 
 
+@pytest.mark.slow
 def test_keys_do_not_depend_on_what_else_the_program_has_imported():
     program = (
         "import featfw; from featfw.features.describer import Describer; "

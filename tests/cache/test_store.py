@@ -194,6 +194,7 @@ def test_the_cache_works_with_the_999_variables_of_an_old_sqlite(monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["level.json", "level.txt", "tables/level.csv"])
+@pytest.mark.slow
 def test_editing_a_file_that_a_plugin_reads_is_noticed(scenes, tmp_path, name):
     read = f"__import__('pathlib').Path(__file__).parent.joinpath('{name}').read_text()"
     words = "--descriptors", "mine", "--registry", write_registry(tmp_path, f"return [int({read})]")

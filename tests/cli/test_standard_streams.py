@@ -37,6 +37,7 @@ def test_symbols_are_escaped_and_columns_stay_aligned(shown, own_scenes):
     assert {len(line) for line in (rule, *rows)} == {len(heading)}
 
 
+@pytest.mark.slow
 def test_a_locale_that_is_not_utf_8_can_print_a_result(scenes):
     locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     words = [*FEATFW, "run", scenes, "--descriptors", "cld"]
@@ -46,6 +47,7 @@ def test_a_locale_that_is_not_utf_8_can_print_a_result(scenes):
 
 
 @pytest.mark.parametrize("closed", [[1], [2], [0, 1, 2]])
+@pytest.mark.slow
 def test_closed_streams_do_not_stop_the_work(own_scenes, tmp_path, closed):
     (own_scenes / "indoor" / "empty.jpg").touch()  # It gets a warning.
     done = subprocess.run(

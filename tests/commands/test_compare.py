@@ -6,6 +6,7 @@ from featfw.samples.demo import draw_demo
 from helpers import read_csv, untimed, write_registry
 
 
+@pytest.mark.slow
 def test_each_row_equals_run_and_the_ranking_is_by_cross_validation(cli, scenes):
     shared = scenes, "--seed", 3, "--blur", 2, "--json"
     options = "--descriptors", "cld,ehd,bof:words=8", "--combinations", "--scalers", "minmax,zscore"
@@ -27,6 +28,7 @@ def test_presets_are_rows_and_the_last_line_trains_the_winner(cli, scenes):
     assert "Wrote model.featfw" in cli(*command[1:]).out
 
 
+@pytest.mark.slow
 def test_a_descriptor_is_extracted_once_and_a_useless_one_is_told_from_the_best(cli, tmp_path):
     scenes = tmp_path / "scenes"
     draw_demo(scenes, seed=1, images_per_class=80)  # Fewer are too few for the paired test.

@@ -54,6 +54,7 @@ def test_the_page_has_each_photo_as_received_and_a_drawing_of_each_descriptor(cl
 
 
 @pytest.mark.parametrize("spec", [*DRAWN, "sigma:region=foreground", "cld:y=1:c=1", "csd:bins=32"])
+@pytest.mark.slow
 def test_any_image_can_be_drawn(spec, tmp_path):
     for name, pixels in {"dot": noise(1, 1), "black": noise() * 0, "thin": noise(1, 300)}.items():
         save(tmp_path / f"odd/{name}.png", pixels)

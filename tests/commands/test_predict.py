@@ -110,6 +110,7 @@ def test_an_output_named_like_a_photo_is_never_written(cli, own_scenes):
         ["train", "--descriptors", "csd", "--output", "out.featfw"],
     ],
 )
+@pytest.mark.slow
 def test_a_full_disk_leaves_the_previous_file(cli, scenes, tmp_path, words):
     cli(*words, scenes)
     before = (tmp_path / words[-1]).read_bytes()
@@ -125,6 +126,7 @@ def test_a_full_disk_leaves_the_previous_file(cli, scenes, tmp_path, words):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.slow
 def test_a_stopped_job_leaves_the_previous_file_and_the_next_resumes(cli, scenes, tmp_path, stop):
     body = "open('calls', 'a').write('x'); time.sleep(float(os.getenv('NAP', 0))); return [1]"
     options = (

@@ -21,6 +21,7 @@ def test_the_demo_says_that_it_is_synthetic_and_is_neither_trivial_nor_hopeless(
     assert "featfw run YOUR_FOLDER --descriptors csd,cld,htd,ehd" in outcome.err
 
 
+@pytest.mark.slow
 def test_the_demo_says_which_copies_it_looked_for_and_refuses_a_wrong_kind(cli, tmp_path):
     assert cli("run", *QUICK, "--json", "--report", "a.html").json["copies"] == "bytes"
     assert "Only identical files were kept apart" in (tmp_path / "a.html").read_text()
@@ -46,6 +47,7 @@ def test_the_json_adds_up_and_the_table_shows_the_same(cli, scenes):
 @pytest.mark.parametrize(
     "pipeline", [QUICK, ("--descriptors", "color-fisher,bof:words=20", "--fusion", "late")]
 )
+@pytest.mark.slow
 def test_the_result_depends_on_the_seed_but_not_on_jobs_or_cache(cli, scenes, pipeline):
     def run(*options):
         return untimed(cli("run", scenes, *pipeline, "--noise", 0.1, "--json", *options).json)

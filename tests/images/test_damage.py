@@ -120,6 +120,7 @@ def try_damaged_files(kind, cases):
 
 
 @pytest.mark.parametrize("kind", SOUND_FILES)
+@pytest.mark.slow
 def test_damage_gives_pixels_or_an_unreadable_image(kind):
     pytest.importorskip("resource", reason="this system does not report peak memory")
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}

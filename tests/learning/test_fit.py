@@ -51,6 +51,7 @@ def test_equal_classes_get_no_offsets():
 
 
 @pytest.mark.parametrize("counts", [(400, 400), (100, 900), (300, 300, 300)])
+@pytest.mark.slow
 def test_a_probability_is_the_share_that_is_right(counts):
     model = model_of(*blobs(counts, separation=1.5))
     test, labels = blobs([4000] * len(counts), separation=1.5, seed=1)
@@ -62,6 +63,7 @@ def test_a_probability_is_the_share_that_is_right(counts):
 
 
 @pytest.mark.parametrize("fusion", ["concat", "late"])
+@pytest.mark.slow
 def test_on_shuffled_labels_the_figure_is_chance_however_much_is_tuned(fusion):
     def figure(seed):
         blocks = list(np.random.default_rng(seed).normal(size=(4, 60, 20)).astype(np.float32))
@@ -72,6 +74,7 @@ def test_on_shuffled_labels_the_figure_is_chance_however_much_is_tuned(fusion):
 
 
 @every_classifier
+@pytest.mark.slow
 def test_a_set_larger_than_the_tuning_sample_is_learned_and_calibrated(classifier):
     features, labels = blobs((3400, 200), separation=2)
     special = {"svm-approx": ":landmarks=100", "svm-compact": ":landmarks=100:c=2", "knn": ""}

@@ -40,6 +40,7 @@ def inputs(own_scenes, tmp_path):
 
 @pytest.mark.parametrize("link", [os.link, os.symlink])
 @pytest.mark.parametrize(("words", "output"), COMMANDS)
+@pytest.mark.slow
 def test_no_input_is_changed_through_an_output_that_links_to_it(cli, inputs, words, output, link):
     for file in inputs + [Path("model")] * ("--model" in words):
         before = file.read_bytes()
@@ -94,6 +95,7 @@ def test_a_name_that_promises_no_other_format_is_taken(cli, scenes, name):
 
 
 @pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/{}", "/proc/self/fd/{}", "link.csv"])
+@pytest.mark.slow
 def test_a_descriptor_is_appended_to(scenes, tmp_path, name):
     if name.startswith("/proc") and not Path("/proc/self").exists():
         pytest.skip("there is no /proc")
@@ -124,6 +126,7 @@ def test_a_descriptor_that_is_not_open_for_writing_is_refused(cli, tmp_path):
         ("run --report /dev/stdout", lambda out: out.read_text().strip().endswith("</html>")),
     ],
 )
+@pytest.mark.slow
 def test_a_file_on_standard_output_has_it_to_itself(scenes, tmp_path, words, is_whole):
     (tmp_path / "link.npz").symlink_to("/dev/stdout")
     command = [*FEATFW, *words.split(), scenes, "--descriptors", "cld"]

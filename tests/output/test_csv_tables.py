@@ -26,6 +26,7 @@ def test_a_file_has_the_mark_if_it_needs_it(cli, command, name):
     assert name in str([header, rows])
 
 
+@pytest.mark.slow
 def test_redirected_output_has_one_mark_and_a_pipe_has_none(tmp_path):
     command = [*FEATFW, "predict", fill(tmp_path / "data", "café", count=1)]
     for _ in range(2):

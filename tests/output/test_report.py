@@ -100,6 +100,7 @@ def test_a_page_that_cannot_hold_everything_says_so(cli, scenes, tmp_path, monke
 
 
 @pytest.mark.parametrize("command", ["run", "compare"])
+@pytest.mark.slow
 def test_a_browser_shows_names_as_text_and_needs_no_network(cli, odd_data, tmp_path, command):
     assert not cli(command, odd_data, "--descriptors", "cld,ehd", "--report", "r.html").code
     shown = in_a_browser(tmp_path / "r.html")

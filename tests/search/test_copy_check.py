@@ -152,6 +152,7 @@ def test_copies_add_no_evidence():
 
 
 @pytest.mark.parametrize("copies", [12, 30])
+@pytest.mark.slow
 def test_any_number_of_patched_copies_stay_together(cli, copies):
     for seed in range(16):
         for n in range(copies):

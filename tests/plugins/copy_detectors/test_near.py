@@ -109,6 +109,7 @@ def test_tight_cliques_of_copies_are_joined(settings):
     assert not groups_of(saved, settings).any()
 
 
+@pytest.mark.slow
 def test_thousands_of_copies_form_one_group_with_few_alignments_each():
     photo, random = np.asarray(scene(0).resize((128, 96))), np.random.default_rng(0)
     cuts = random.integers(1, 13, (2000, 4))
@@ -129,6 +130,7 @@ def test_thousands_of_copies_form_one_group_with_few_alignments_each():
         pictures.screenshots,
     ],
 )
+@pytest.mark.slow
 def test_a_shared_backdrop_hides_no_copies_and_makes_no_lump(settings, draw):
     photos = draw(30)
     edits = ["shrink", "tone", "mirror", "burst"]
@@ -230,6 +232,7 @@ def test_too_few_photos_have_no_links(settings, count):
 
 
 @both_settings
+@pytest.mark.slow
 def test_any_shape_has_a_sketch_and_stays_in_bounds(settings):
     random = np.random.default_rng(0)
     shapes = [(1, 1), (1, 256), (256, 1), (2, 3), (9, 256), (64, 64), (256, 256)]

@@ -61,6 +61,7 @@ def test_special_files_named_like_photos_are_listed(special_files):
     assert special_files < set(find_images("data"))
 
 
+@pytest.mark.slow
 def test_special_files_are_skipped_with_a_reason(special_files):
     def featfw(*words):
         return subprocess.run([*FEATFW, *words], capture_output=True, text=True, timeout=120)

@@ -156,6 +156,7 @@ def test_one_line_says_what_was_understood(tree, caplog):
         ),
     ],
 )
+@pytest.mark.slow
 def test_a_doubt_stops_the_run_and_each_command_shown_works(cli, tree, pattern, readings):
     tree(pattern)
     error = cli("run", "--descriptors", "cld", "data/", "--json").error

@@ -328,6 +328,7 @@ def test_groups_on_only_the_first_rows_of_blocks_are_refused(blank):
     assert len(set(read(lines("path,label,site", filled), group_column="site").groups)) == 4
 
 
+@pytest.mark.slow
 def test_unused_columns_are_not_kept():
     header = ",".join(["path", "label", *(f"a{n}" for n in range(1000))])
     text = lines(header, ((*row, *["0.5"] * 1000) for row in numbered("set") * 150))

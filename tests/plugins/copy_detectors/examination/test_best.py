@@ -48,6 +48,7 @@ def test_a_screenshot_beats_its_jpeg(tmp_path):
     assert verdicts(tmp_path) == [{"screenshot.png": "best", "a.jpg": "same picture"}]
 
 
+@pytest.mark.slow
 def test_a_phone_s_heic_beats_its_export(tmp_path, shared):
     heic = shared / "data" / "large" / "iphone_13_pro_max.HEIC"
     save(tmp_path / "a.jpg", Image.fromarray(load_pixels(heic)), quality=92)
