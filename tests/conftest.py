@@ -23,8 +23,8 @@ hypothesis.settings.load_profile("seeded")
 
 
 def pytest_itemcollected(item):
-    """The laws of bounds compile every kernel a second time, and GrabCut is slow."""
-    is_slow = "in bounds" in item.name or "region=foreground" in item.name
+    """The laws of bounds compile every kernel a second time. Variants, SVMs and HMAX take long."""
+    is_slow = any(mark in item.name for mark in ("in bounds", "=", "[svm-", "[hmax:"))
     if item.path.name == "test_built_ins.py" and is_slow:
         item.add_marker(pytest.mark.slow)
 

@@ -29,22 +29,9 @@ VARIANTS = [
 ]
 
 
-SLOW = [name for name in PLUGINS if name.startswith("svm-") or name == "hmax"] + VARIANTS
-
-
-def check(law):
-    law.check(examples=3 if law.plugin in NEURAL or "foreground" in law.plugin else 15)
-
-
-@parametrize_with_laws([name for name in PLUGINS if name not in SLOW])
+@parametrize_with_laws(PLUGINS + VARIANTS)
 def test_law(law):
-    check(law)
-
-
-@pytest.mark.slow
-@parametrize_with_laws(SLOW)
-def test_slow_law(law):
-    check(law)
+    law.check(examples=3 if law.plugin in NEURAL or "foreground" in law.plugin else 15)
 
 
 @pytest.mark.parametrize(
