@@ -131,19 +131,8 @@ def second_run(options, command, *words):
     def run(images):
         return usage([*FEATFW, command, *words, images, "--output", output], FEATFW_CACHE_DIR=cache)
 
-    def listing():
-        start = time.perf_counter()
-        for parent, _, names in os.walk(folder):
-            for name in names:
-                os.stat(os.path.join(parent, name))  # noqa: PTH116, PTH118
-        return time.perf_counter() - start
-
-    first, one = run(folder), next(folder.glob("*/*"))
-    again, start_up, listed = np.min(
-        [(run(folder).seconds, run(one).seconds, listing()) for _ in range(5)], axis=0
-    )
-    detail = f"{again:.2f} s, start-up {start_up:.2f}; listing {listed:.2f}"
-    detail += f"; at first {first.seconds:.0f} s and {first.megabytes:,.0f} MB"
-    work = f"A second `{command}` of 100,000 photos, against listing them"
-    print_target(work, (again - start_up) / listed, "×", most=3, detail=detail)
+    first, again = run(folder), min(run(folder).seconds for _ in range(3))
+    detail = f"{again:.1f} s; at first {first.seconds:.0f} s and {first.megabytes:,.0f} MB"
+    work = f"A second `{command}` of 100,000 photos, against the first"
+    print_target(work, 100 * again / first.seconds, "%", most=5, detail=detail)
     return folder
