@@ -6,6 +6,7 @@ from .commands.compare import compare as compare
 from .commands.duplicates import duplicates as duplicates
 from .commands.evaluate import evaluate as evaluate
 from .commands.extract import extract as extract
+from .commands.find_regions import find_regions as find_regions
 from .commands.inspect import inspect as inspect
 from .commands.predict import predict as predict
 from .commands.run import run as run
@@ -15,11 +16,16 @@ from .commands.train import train as train
 from .estimators import Extractor as Extractor
 from .estimators import ImageClassifier as ImageClassifier
 from .estimators import load as load
-from .features.describe import describe as describe
+from .features.one_picture import RegionFeatures as RegionFeatures
+from .features.one_picture import describe as describe
+from .features.one_picture import describe_regions as describe_regions
 from .images.degrade import Degradation as Degradation
 from .images.image import Image as Image
 from .images.image_file import FileFacts as FileFacts
 from .images.image_file import ImageFile as ImageFile
+from .images.region import Region as Region
+from .images.regions import Box as Box
+from .images.regions import Regions as Regions
 from .interfaces.block import Block as Block
 from .interfaces.copies import Copies as Copies
 from .interfaces.copies import CopyDetector as CopyDetector
@@ -32,6 +38,7 @@ from .interfaces.kinds import Classifier as Classifier
 from .interfaces.kinds import Descriptor as Descriptor
 from .interfaces.kinds import Fusion as Fusion
 from .interfaces.kinds import Scaler as Scaler
+from .interfaces.kinds import Segmenter as Segmenter
 from .interfaces.plugin import learned as learned
 from .interfaces.plugin import param as param
 from .interfaces.training_set import TrainingSet as TrainingSet

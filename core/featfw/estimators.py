@@ -1,4 +1,4 @@
-"""featfw as scikit-learn estimators, whose samples are images in any form that it reads."""
+"""featfw as scikit-learn estimators, whose samples are images in any form, or regions."""
 
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -22,7 +22,9 @@ from featfw.features.describe import feature_names
 from featfw.features.describer import Describer, check_max_side
 from featfw.features.extraction import extract_batches
 from featfw.features.table import Features
-from featfw.images.decode import ImageLike, is_encoded
+from featfw.images.decode import is_encoded
+from featfw.images.region import Region, Source
+from featfw.images.rendering import Bands, Range, Rendering
 from featfw.interfaces.kinds import Classifier, Descriptor, Fusion
 from featfw.learning.fit import fit
 from featfw.learning.model import Answers, Model
@@ -43,10 +45,10 @@ type Seed = int | np.random.RandomState | None
 
 
 class _LastAnswers(NamedTuple):
-    """What a model made of the images with these digests, and which field was asked for."""
+    """What a model made of the images with these keys, and which field was asked for."""
 
     model: Model
-    digests: list[bytes]
+    keys: list[bytes]
     answers: Answers
     asked: str
 
@@ -85,6 +87,8 @@ class Extractor(TransformerMixin, _ImageEstimator):  # type: ignore[misc]
             preset's, or else the first paper's four.
         preset: The name of a preset to take the descriptors from.
         max_side: The working size that larger images are reduced to; 0 keeps every pixel.
+        bands: The band, or the three, that make the 8-bit picture, counted from 1.
+        range: The two sample values that become 0 and 255.
         n_jobs: Threads. None or -1 means every core.
         random_state: The seed of descriptors that learn, or a `RandomState`. None means 0.
         cache: Whether to use the feature cache.
@@ -97,6 +101,8 @@ class Extractor(TransformerMixin, _ImageEstimator):  # type: ignore[misc]
         *,
         preset: str | None = None,
         max_side: int = DEFAULT_MAX_SIDE,
+        bands: Bands = None,
+        range: Range = None,
         n_jobs: int | None = None,
         random_state: Seed = 0,
         cache: bool = False,
@@ -105,20 +111,21 @@ class Extractor(TransformerMixin, _ImageEstimator):  # type: ignore[misc]
         self.descriptors = descriptors
         self.preset = preset
         self.max_side = max_side
+        self.bands = bands
+        self.range = range
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.cache = cache
         self.registry = registry
 
-    def fit(self, X: Iterable[ImageLike], y: object = None) -> Self:
+    def fit(self, X: Iterable[Source], y: object = None) -> Self:
         """Let the descriptors that learn do so. Without those, `transform` needs no `fit`."""
         descriptors = self._chosen()
-        describer = Describer(descriptors, check_max_side(self.max_side))
-        learn(describer, _images(X), self._runtime(self._seed()))
+        learn(self._describer(descriptors), _images(X), self._runtime(self._seed()))
         self.descriptors_ = descriptors
         return self
 
-    def transform(self, X: Iterable[ImageLike]) -> Array:
+    def transform(self, X: Iterable[Source]) -> Array:
         """Return one row for each image."""
         check_is_fitted(self)
         describer, images = self._describer(), _images(X)
@@ -126,7 +133,7 @@ class Extractor(TransformerMixin, _ImageEstimator):  # type: ignore[misc]
         batches = extract_batches(describer, images, self._runtime())
         return _stacked(batches, np.empty((len(images), length), np.float32))
 
-    def fit_transform(self, X: Iterable[ImageLike], y: object = None) -> Array:
+    def fit_transform(self, X: Iterable[Source], y: object = None) -> Array:
         """Fit and transform. `X` may be a generator, which is read only once."""
         # A data frame is passed on as it is, so that the output can take its index.
         images = _images(X) if isinstance(X, Iterator) else X
@@ -145,10 +152,10 @@ class Extractor(TransformerMixin, _ImageEstimator):  # type: ignore[misc]
             specs = names.preset(self.preset or EXTRACTOR_PRESET).descriptors
         return choose_descriptors(specs, names)
 
-    def _describer(self) -> Describer:
-        fitted = getattr(self, "descriptors_", None)
-        descriptors = fitted or self._chosen()
-        return Describer(descriptors, check_max_side(self.max_side))
+    def _describer(self, descriptors: tuple[Descriptor, ...] = ()) -> Describer:
+        descriptors = descriptors or getattr(self, "descriptors_", ()) or self._chosen()
+        rendering = Rendering.of(self.bands, self.range)
+        return Describer(descriptors, check_max_side(self.max_side), rendering)
 
 
 class ImageClassifier(ClassifierMixin, TransformerMixin, _ImageEstimator):  # type: ignore[misc]
@@ -169,6 +176,8 @@ class ImageClassifier(ClassifierMixin, TransformerMixin, _ImageEstimator):  # ty
         classifier: str | Classifier | None = None,
         copies: str = DEFAULT_COPIES,
         max_side: int = DEFAULT_MAX_SIDE,
+        bands: Bands = None,
+        range: Range = None,
         n_jobs: int | None = None,
         random_state: Seed = 0,
         cache: bool = False,
@@ -181,6 +190,8 @@ class ImageClassifier(ClassifierMixin, TransformerMixin, _ImageEstimator):  # ty
         self.classifier = classifier
         self.copies = copies
         self.max_side = max_side
+        self.bands = bands
+        self.range = range
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.cache = cache
@@ -188,7 +199,7 @@ class ImageClassifier(ClassifierMixin, TransformerMixin, _ImageEstimator):  # ty
 
     def fit(
         self,
-        X: Iterable[ImageLike],
+        X: Iterable[Source],
         y: Iterable[Any],
         sample_weight: ArrayLike | None = None,
         groups: Iterable[Any] | None = None,
@@ -205,6 +216,8 @@ class ImageClassifier(ClassifierMixin, TransformerMixin, _ImageEstimator):  # ty
             fusion=self.fusion,
             classifier=self.classifier,
             max_side=self.max_side,
+            bands=self.bands,
+            range=self.range,
             registry=self.registry,
         )
         images, labels = _images(X), column_or_1d(y, warn=True)
@@ -218,26 +231,27 @@ class ImageClassifier(ClassifierMixin, TransformerMixin, _ImageEstimator):  # ty
         samples = Samples.of(
             sources, classes.tolist(), indices, weights=weights[kept], declared=declared
         )
-        features = Features(samples, pipeline.max_side, self._runtime(self._seed()))
+        runtime = self._runtime(self._seed())
+        features = Features(samples, pipeline.max_side, runtime, rendering=pipeline.rendering)
         return self._adopt(fit(pipeline, samples, features, self.copies).model)
 
-    def predict_proba(self, X: Iterable[ImageLike]) -> Array:
+    def predict_proba(self, X: Iterable[Source]) -> Array:
         """Return the probability of each of `classes_` for each image."""
         return self._answers(X, "probabilities")[:, self._columns]
 
-    def familiarity(self, X: Iterable[ImageLike]) -> Array:
+    def familiarity(self, X: Iterable[Source]) -> Array:
         """Return how each image compares with the training images, from 0 to 1.
 
         About 5% of new images of the trained classes are under 0.05. An older model gives NaN.
         """
         return self._answers(X, "familiarity")
 
-    def predict(self, X: Iterable[ImageLike]) -> Array:
+    def predict(self, X: Iterable[Source]) -> Array:
         """Return the most probable class of each image."""
         best = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
-    def transform(self, X: Iterable[ImageLike]) -> Array:
+    def transform(self, X: Iterable[Source]) -> Array:
         """Return the vector that the classifier sees of each image: scaled, weighted and joined."""
         check_is_fitted(self)
         pipeline, images = self.model_.pipeline, _images(X)
@@ -245,7 +259,7 @@ class ImageClassifier(ClassifierMixin, TransformerMixin, _ImageEstimator):  # ty
         matrix = np.empty((len(images), len(vector_names(pipeline))), np.float32)
         return _stacked(batches, matrix, partial(vectors, pipeline))
 
-    def fit_transform(self, X: Iterable[ImageLike], y: Iterable[Any], **options: Any) -> Array:
+    def fit_transform(self, X: Iterable[Source], y: Iterable[Any], **options: Any) -> Array:
         """Fit, with the `options` of `fit`, and transform. `X` may be a generator."""
         images = _images(X) if isinstance(X, Iterator) else X
         return self.fit(images, y, **options).transform(images)
@@ -260,20 +274,21 @@ class ImageClassifier(ClassifierMixin, TransformerMixin, _ImageEstimator):  # ty
         check_is_fitted(self)
         save_model(self.model_, path)
 
-    def _answers(self, X: Iterable[ImageLike], field: str) -> Array:
+    def _answers(self, X: Iterable[Source], field: str) -> Array:
         """Return one field of the answers. The other waits, in case it is asked for next."""
         check_is_fitted(self)
         images, model, runtime = _images(X), self.model_, self._runtime()
+        model.check_is_given_regions(not images or any(isinstance(i, Region) for i in images))
         last = _last_answers.pop(self, None)
         could_serve = last and last.model is model and last.asked != field
-        if could_serve and last and last.digests == _digests(images, model.max_side, runtime):
+        if could_serve and last and last.keys == _keys(images, model, runtime):
             return np.asarray(getattr(last.answers, field))
-        digests, parts = [], []
+        keys, parts = [], []
         for batch, part in stream_answers(model, images, runtime):
-            digests += [record.digest for record in batch.records]
+            keys += [record.key for record in batch.records]
             parts.append(part)
         answers = Answers.joined(parts, len(model.classes))
-        _last_answers[self] = _LastAnswers(model, digests, answers, field)
+        _last_answers[self] = _LastAnswers(model, keys, answers, field)
         return np.asarray(getattr(answers, field))
 
     def _adopt(self, model: Model) -> Self:
@@ -300,14 +315,17 @@ def load(
         fusion=model.fusion.spec,
         classifier=model.classifiers[0].spec,
         max_side=model.max_side,
+        bands=model.rendering.bands or None,
+        range=model.rendering.range or None,
         registry=registry,
     )
     return classifier._adopt(model)
 
 
-def _digests(images: list[ImageLike], max_side: int, runtime: Runtime) -> list[bytes]:
-    batches = extract_batches(Describer((), max_side), images, runtime, digests=True)
-    return [record.digest for batch in batches for record in batch.records]
+def _keys(images: list[Source], model: Model, runtime: Runtime) -> list[bytes]:
+    reader = Describer((), model.describer.side_in_memory)
+    batches = extract_batches(reader, images, runtime, digests=True)
+    return [record.key for batch in batches for record in batch.records]
 
 
 def _stacked(
@@ -324,7 +342,7 @@ def _stacked(
     return matrix
 
 
-def _group_names(groups: Iterable[Any], images: list[ImageLike]) -> Array:
+def _group_names(groups: Iterable[Any], images: list[Source]) -> Array:
     """Number the distinct values, so that they need not be text, and their case counts."""
     values = column_or_1d(np.array(groups, object))
     check_consistent_length(images, values)
@@ -346,7 +364,7 @@ def _weights(given: ArrayLike | None, count: int) -> Array:
     return np.asarray(weights)
 
 
-def _images(samples: Any) -> list[ImageLike]:
+def _images(samples: Any) -> list[Source]:
     if hasattr(samples, "to_numpy"):  # A data frame would yield its column names.
         samples = samples.to_numpy()
         if samples.ndim == 2 and samples.shape[1] != 1:
@@ -356,7 +374,7 @@ def _images(samples: Any) -> list[ImageLike]:
     if isinstance(samples, np.ndarray) and samples.shape[1:] == (1,) and samples.dtype.kind in "OU":
         samples = samples[:, 0]
     one_array = isinstance(samples, np.ndarray) and samples.ndim == 3 and samples.shape[2] in (3, 4)
-    if one_array or is_encoded(samples) or isinstance(samples, Pillow.Image):
+    if one_array or is_encoded(samples) or isinstance(samples, Pillow.Image | Region):
         raise UsageError("X is a list of images. For a single one, pass [image].")
     if not isinstance(samples, Iterable):
         raise TypeError(

@@ -10,7 +10,8 @@ import pytest
 import featfw
 from featfw.cache.signatures import signature_of
 from featfw.cache.store import cache_path
-from featfw.features import describer, record
+from featfw.features import record
+from featfw.images import opening
 from helpers import drawings, noise, save
 
 CACHED = featfw.Runtime(cache=True)
@@ -36,10 +37,10 @@ def work(monkeypatch):
     seen, read, decode = (
         SimpleNamespace(read=[], decoded=[]),
         record.read_file,
-        describer.decode,
+        opening.decode,
     )
     monkeypatch.setattr(record, "read_file", lambda p: seen.read.append(p) or read(p))
-    monkeypatch.setattr(describer, "decode", lambda c, n: seen.decoded.append(c) or decode(c, n))
+    monkeypatch.setattr(opening, "decode", lambda c, n: seen.decoded.append(c) or decode(c, n))
     return seen
 
 

@@ -11,6 +11,7 @@ import pytest
 import featfw
 from featfw.cache.store import Store, cache_path
 from featfw.features.describer import Describer
+from featfw.images.rendering import Rendering
 from helpers import FEATFW, create, learned, noise, save, write_registry
 
 
@@ -78,10 +79,12 @@ def test_the_key_covers_parameters_state_size_and_degradation():
     jobs = [
         Describer(csd, 256),
         Describer(csd, 128),
+        Describer(csd, 256, Rendering.of(bands=1)),
+        Describer(csd, 256, Rendering.of(range="0/99")),
         Describer((create(featfw.Descriptor, "csd:bins=32"),), 256),
-        Describer(csd, 256, featfw.Degradation(0.1)),
-        Describer(csd, 256, featfw.Degradation(0.1), seed=1),
-        Describer(csd, 256, featfw.Degradation(0.1, 1)),
+        Describer(csd, 256, degradation=featfw.Degradation(0.1)),
+        Describer(csd, 256, degradation=featfw.Degradation(0.1), seed=1),
+        Describer(csd, 256, degradation=featfw.Degradation(0.1, 1)),
         Describer((learned("bof:words=5", seed=1),), 256),
         Describer((learned("bof:words=5", seed=2),), 256),
     ]

@@ -135,6 +135,9 @@ def test_a_descriptor_that_learns_takes_its_state_from_the_model(cli, scenes, tm
 
 
 def test_the_output_is_checked_before_any_work(cli):
-    assert ".npz, .csv, .arff, .libsvm" in cli("extract", "missing", "--output", "a.txt").error
+    assert (
+        ".npz, .csv, .parquet, .arff, .libsvm"
+        in cli("extract", "missing", "--output", "a.txt").error
+    )
     words = "missing.jpg", "--descriptors", "cld", "--output", "no/a.npz"
     assert "Cannot write no/a.npz" in cli("extract", *words).error

@@ -106,7 +106,9 @@ def test_covering_finds_the_region_that_decides(cli):
         descriptors="color-moments", classifier="svm-linear", copies="bytes"
     )
     model.fit(pictures_, labels).save("m")
-    evidence = weigh_regions(model.model_, picture(99, colors["red"]), featfw.Runtime())
+    evidence = weigh_regions(
+        model.model_, featfw.Image(picture(99, colors["red"])), featfw.Runtime()
+    )
     assert evidence.label == "red"
     assert evidence.weights[1:3, 5:7].min() > 3 * abs(evidence.weights[5:]).max()
     assert not cli(

@@ -29,9 +29,9 @@ def matches(outcome):
 @pytest.fixture
 def described(monkeypatch):
     """The names of the photos that are decoded from now on."""
-    names, image = [], describer.Describer.image
+    names, image = [], describer.Describer.images
     monkeypatch.setattr(
-        describer.Describer, "image", lambda s, p: names.append(p.name) or image(s, p)
+        describer.Describer, "images", lambda s, p: names.append(p.name) or image(s, p)
     )
     return names
 

@@ -116,7 +116,7 @@ def eager_processes(monkeypatch):
 def test_worker_processes_change_no_value(scenes, eager_processes, monkeypatch):
     extractor, paths = featfw.Extractor("cld,bof:words=5", n_jobs=1), sorted(scenes.glob("*/*"))
     expected = extractor.fit_transform(paths)
-    monkeypatch.setattr("featfw.features.describer.decode", None)  # Only workers can decode now.
+    monkeypatch.setattr("featfw.images.opening.decode", None)  # Only workers can decode now.
     assert np.array_equal(extractor.set_params(n_jobs=2).transform(paths), expected)
 
 

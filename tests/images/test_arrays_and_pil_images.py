@@ -18,7 +18,6 @@ from image_files import PICTURE
     "wrong",
     [
         None,
-        noise() / 255,
         noise() > 9,
         noise().transpose(2, 0, 1),
         noise()[:0],

@@ -84,7 +84,7 @@ def test_an_image_at_the_files_position_is_the_one_read():
 def test_bytes_share_the_cache_with_the_path(tmp_path, monkeypatch):
     path, extractor = save(tmp_path / "a.jpg", PHOTO), featfw.Extractor("cld", cache=True)
     expected = extractor.transform([path])
-    monkeypatch.setattr("featfw.features.describer.decode", None)
+    monkeypatch.setattr("featfw.images.opening.decode", None)
     assert np.array_equal(extractor.transform([path.read_bytes()]), expected)
 
 

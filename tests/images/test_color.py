@@ -56,8 +56,8 @@ def test_hidden_pixels_never_count(tmp_path, max_side):
         (8, 4, b"\x09\0\x11\xff", {}),
         (8, 0, b"\x09\x11", {"tRNS": b"\0\x09"}),
         (4, 0, b"\x51", {"tRNS": b"\0\x05"}),
-        (16, 0, b"\x09\x10\x11\x11", {"tRNS": b"\x09\x10"}),
-        (16, 2, b"\x09\x10" * 3 + b"\x11\x11" * 3, {"tRNS": b"\x09\x10" * 3}),
+        (16, 0, b"\xe9\x10\x11\x11", {"tRNS": b"\xe9\x10"}),
+        (16, 2, b"\xe9\x10" * 3 + b"\x11\x11" * 3, {"tRNS": b"\xe9\x10" * 3}),
     ],
 )
 def test_every_kind_of_png_transparency_becomes_white(tmp_path, depth, color_type, row, chunks):

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-import featfw
 from featfw.images.decode import load_pixels
 from helpers import as_color
 from image_files import PHOTO, PICTURE, distance, encoded, png, reason, tiff
@@ -111,5 +110,5 @@ def test_32_bit_integers_that_hold_a_narrower_picture_are_read(bits):
 
 
 def test_a_pil_image_that_would_be_nearly_black_is_refused():
-    with pytest.raises(featfw.UsageError, match="nearly black"):
+    with pytest.raises(ValueError, match="nearly black"):
         load_pixels(Image.fromarray(widened(GREY, 12)))

@@ -51,8 +51,8 @@ def test_every_layout_gives_the_right_picture(kind, model):
         content, expected = variety(
             kind, model, extras, planar, tile=tile, compression=compression, byteorder=order
         )
-        if len(extras) == 2 and model.startswith("minis"):
-            assert "3 bands" in reason(content)
+        if "unspecified" in extras:
+            assert " bands; " in reason(content)
         else:
             assert np.abs(load_pixels(content) - expected).max() < (5 if kind == "i1" else 3), (
                 layout

@@ -85,7 +85,7 @@ def replace_array(content):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda m, _: m.update(format=3), "format 3, newer .* Upgrade"),
+        (lambda m, _: m.update(format=4), "format 4, newer .* Upgrade"),
         (lambda m, _: m["descriptors"][1].update(name="sky"), "'sky', which is not installed"),
         (lambda m, _: m["fusion"].update(name="os:system"), "not installed"),
         (lambda m, _: m["descriptors"][1].update(version=99), "version 99 of the descriptor"),

@@ -10,7 +10,8 @@ import subprocess
 import pytest
 from PIL import Image
 
-from featfw.output.report.page import thumbnail
+from featfw.images.rendering import Rendering
+from featfw.output.report.thumbnails import thumbnails as draw_thumbnails
 from helpers import noise, read_csv, save, untimed
 
 NAMES = ["<img src=x onerror=alert(1)>", "$5 and $6 {{ 7 }}", "_室内"]
@@ -86,7 +87,8 @@ def test_the_page_of_a_search_has_each_query_beside_its_matches(cli, odd_data, t
     assert [html.unescape(path) for _, path in tiles] == [path for row in expected for path in row]
     pictures = dict(re.findall(r"\.p(\d+) { background-image: url\(data:[^,]+,(.*?)\)", shown))
     assert len(pictures) == 30
-    assert all(base64.b64decode(pictures[n]) == thumbnail(html.unescape(path)) for n, path in tiles)
+    expected = draw_thumbnails([html.unescape(path) for _, path in tiles], Rendering())
+    assert [base64.b64decode(pictures[n]) for n, _ in tiles] == expected
 
 
 def test_a_page_that_cannot_hold_everything_says_so(cli, scenes, tmp_path, monkeypatch):

@@ -19,7 +19,7 @@ from copy_pictures import (
     scene,
 )
 from featfw.evaluation.metrics import Scores, paired_p_value
-from featfw.features import describer
+from featfw.images import opening
 from helpers import save
 
 CHEAP = "--descriptors", "cld,ehd", "--classifier", "knn:k=1"
@@ -85,8 +85,8 @@ def test_the_split_depends_on_no_pipeline_cache_or_jobs(random_labels):
 def test_a_large_photo_is_decoded_once(tmp_path, monkeypatch, descriptors):
     for seed in range(12):
         save(tmp_path / "ab"[seed % 2] / f"{seed}.bmp", scene(seed).resize((400, 300)))
-    decoded, decode = [], describer.decode
-    monkeypatch.setattr(describer, "decode", lambda c, n: decoded.append(c) or decode(c, n))
+    decoded, decode = [], opening.decode
+    monkeypatch.setattr(opening, "decode", lambda c, n: decoded.append(c) or decode(c, n))
     monkeypatch.setattr("featfw.evaluation.trials.TIMED_IMAGES", 1)
     featfw.run(tmp_path, featfw.Pipeline.choose(descriptors=descriptors, classifier="knn"))
     assert 12 <= len(decoded) <= 13

@@ -9,7 +9,7 @@ from PIL import Image
 
 import featfw
 from copy_pictures import edited, photographed, scene
-from featfw.features import describer
+from featfw.images import opening
 from featfw.search import duplicates
 from featfw_plugins.copy_detectors.examination import group
 from featfw_plugins.copy_detectors.near import verification
@@ -93,12 +93,12 @@ def test_a_second_run_does_only_what_is_new(cli, library, monkeypatch):
 
     with monkeypatch.context() as patch:
         for place in (
-            (describer, "decode"),
+            (opening, "decode"),
             (verification, "align"),
             (group, "examine"),
         ):
             patch.setattr(*place, forbidden)
-        patch.setattr("featfw.output.report.page.thumbnail", forbidden)
+        patch.setattr("featfw.output.report.thumbnails.jpeg_of", forbidden)
         assert cli("duplicates", library, "--report", "second.html").out == first
     assert Path("first.html").read_text() == Path("second.html").read_text()
     save(Path("photos/new.jpg"), edited(scene(5), "tone"))

@@ -31,6 +31,20 @@ class Learner(Mean):
         self.level = np.array(1.0)
 
 
+def mean_of_all(self, image, regions):
+    return [[image.pixels.mean()]] * len(regions)
+
+
+def variance_in_mask(self, image):
+    count = np.count_nonzero(image.mask) if image.is_masked else 2
+    return [1 / (count - 1) if count > 1 else np.nan]
+
+
+class Bright(featfw.Segmenter):
+    def segment(self, image):
+        return image.grey > 127
+
+
 class Same(featfw.Scaler):
     def transform(self, features):
         return features
@@ -189,6 +203,12 @@ CASES = [
         (f"ignores {i.name}", wrong(Mean, describe=texture, invariants=(i,)))
         for i in EVERY_INVARIANT
     ),
+    ("ignores pixels outside the mask", wrong(Mean, describe_regions=mean_of_all)),
+    ("describes regions together as it does alone", wrong(Mean, describe_regions=mean_of_all)),
+    ("a full mask is no mask", wrong(Mean, describe=lambda _, image: [image.mask is None])),
+    ("finite and in range on any region", wrong(Mean, describe=variance_in_mask)),
+    ("gives a label image of the picture's size", wrong(Bright, segment=lambda _, i: i.grey[1:])),
+    ("deterministic", wrong(Bright, segment=lambda _, i: i.grey * 0 + next(COUNTER) % 255)),
     ("same shape", wrong(Same, transform=lambda _, x: x[:, 1:])),
     ("finite", wrong(Same, transform=lambda _, x: np.where(np.ptp(x, axis=0) > 0, x, np.nan))),
     ("deterministic", wrong(Same, transform=lambda _, x: x + next(COUNTER))),
@@ -226,7 +246,7 @@ def test_the_law_can_fail(name, plugin):
 
 
 def test_every_law_has_a_wrong_plugin_above():
-    sound = Learner(), Same(), Join(), Centroid()
+    sound = Learner(), Same(), Join(), Centroid(), Bright()
     assert {law.name for plugin in sound for law in laws(plugin)} <= {name for name, _ in CASES}
 
 
@@ -234,6 +254,7 @@ def test_the_check_functions_pass_sound_plugins_and_raise_for_wrong_ones():
     checks = {
         Learner: testing.check_descriptor,
         Same: testing.check_scaler,
+        Bright: testing.check_segmenter,
         Join: testing.check_fusion,
         Centroid: testing.check_classifier,
     }
@@ -284,5 +305,5 @@ def test_plugins_check_fails_and_saves_the_shrunk_image(cli, tmp_path):
     registry = write_registry(tmp_path, "return [np.inf if image.width >= 10 else 0]")
     outcome = cli("plugins", "check", "mine", "--registry", registry)
     assert outcome.code == 1
-    assert outcome.out.count("FAILED") == 1
+    assert outcome.out.count("FAILED") == 2  # On whole pictures, and on regions.
     assert Image.open(tmp_path / "mine-finite.png").size == (10, 1)

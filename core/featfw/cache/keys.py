@@ -14,7 +14,6 @@ from importlib.util import resolve_name
 from pathlib import Path
 from types import ModuleType
 
-from featfw.interfaces.kinds import Descriptor
 from featfw.interfaces.plugin import Plugin, locating_parameters
 
 _CODE_SUFFIXES = (".py", ".json", ".npy", ".npz", ".so", ".pyd")
@@ -26,7 +25,7 @@ _INSTALLED = {"site-packages", "dist-packages"}
 
 def plugin_key(plugin: Plugin, settings: object = None) -> bytes:
     """Digest a plugin's code, libraries, version, parameters and state, and `settings`."""
-    imported = plugin.import_libraries() if isinstance(plugin, Descriptor) else ()
+    imported = plugin.import_libraries()
     libraries = _editions(map(_package_of, imported), type(plugin).defined_at)
     digest = hashlib.sha256(unlearned_key(plugin) + repr((libraries, settings)).encode())
     for name, array in plugin.get_state().items():

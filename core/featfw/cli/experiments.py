@@ -37,12 +37,15 @@ def evaluate(
     data: options.Data,
     model: options.Model = None,
     weights: options.Weights = None,
+    rendering: options.Rendering,
     registry: options.Registry = None,
     testing: options.Testing,
     json: options.Json = False,
 ) -> None:
     """Test a saved model on labelled photos."""
-    result = featfw.evaluate(data, model, weights=weights, registry=registry, **testing)
+    result = featfw.evaluate(
+        data, model, weights=weights, registry=registry, **rendering, **testing
+    )
     _print_result(result, json, *_files(testing))
 
 
@@ -82,6 +85,7 @@ def compare(
     fusion: options.Fusion = None,
     classifier: options.Classifier = None,
     max_side: options.MaxSide = DEFAULT_MAX_SIDE,
+    rendering: options.Rendering,
     registry: options.Registry = None,
     splits: options.Splits,
     testing: options.Testing,
@@ -109,6 +113,7 @@ def compare(
         max_side=max_side,
         registry=registry,
         output=output,
+        **rendering,
         **splits,
         **testing,
     )

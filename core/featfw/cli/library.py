@@ -16,6 +16,7 @@ def duplicates(
     *,
     images: options.Images,
     copies: Annotated[str, Option(metavar="NAME", help="The copy detector.")] = DEFAULT_COPIES,
+    rendering: options.Rendering,
     registry: options.Registry = None,
     output: options.Table = None,
     report: options.Report = None,
@@ -26,7 +27,13 @@ def duplicates(
     from featfw.output.csv_tables import write_duplicates
 
     found = featfw.duplicates(
-        images, copies=copies, registry=registry, output=output, report=report, runtime=runtime
+        images,
+        copies=copies,
+        registry=registry,
+        output=output,
+        report=report,
+        runtime=runtime,
+        **rendering,
     )
     if not found.photos:
         raise featfw.UsageError("No image could be read.")
@@ -97,9 +104,10 @@ def inspect(
     *,
     photos: Annotated[list[str], Argument(metavar="PHOTOS", help="A few photos, or a folder.")],
     output: Annotated[Path, Option(metavar="FILE.html", help="The page to write.")],
+    regions: options.Regions,
     describing: options.Describing,
     runtime: options.Running,
 ) -> None:
-    """Draw what each descriptor sees in some photos, and which regions decide a model's label."""
-    featfw.inspect(photos, output=output, **describing, runtime=runtime)
+    """Draw what each descriptor sees in some photos, and which parts decide a model's label."""
+    featfw.inspect(photos, output=output, **regions, **describing, runtime=runtime)
     say_written(output)

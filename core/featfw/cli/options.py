@@ -58,6 +58,10 @@ def _data(*names: str, metavar: str, help: str) -> Any:
     return Option(*names, metavar=metavar, help=help, rich_help_panel="Data")
 
 
+def _regions(metavar: str, help: str) -> Any:
+    return Option(metavar=metavar, help=help, rich_help_panel="Regions")
+
+
 _DATA_HELP = "A folder per class, train/ and test/ that hold those, or a CSV of paths and labels."
 
 Data = Annotated[Path, Argument(metavar="DATA", help=_DATA_HELP)]
@@ -85,7 +89,37 @@ MaxSide = Annotated[int, _MAX_SIDE]
 Registry = Annotated[Path | None, _pipeline("FILE", "A TOML file of your own plugins and presets.")]
 
 
+def _choose_rendering(
+    bands: Annotated[
+        str | None, _pipeline("N|R/G/B", "Make the 8-bit picture from these bands, counted from 1.")
+    ] = None,
+    range: Annotated[
+        str | None, _pipeline("LOW/HIGH", "Map these sample values to 0 and 255.")
+    ] = None,
+) -> dict[str, Any]:
+    return dict(locals())
+
+
+Rendering = Annotated[dict[str, Any], _choose_rendering]
+
+
+def _choose_regions(
+    masks: Annotated[Path | None, _regions("DIR", "A label image for each picture.")] = None,
+    boxes: Annotated[
+        Path | None,
+        _regions("PATH", "COCO JSON, a folder of Pascal VOC or YOLO files, or a table."),
+    ] = None,
+    tiles: Annotated[str | None, _regions("SIZE[/STEP]", "A grid of square tiles.")] = None,
+    segmenter: Annotated[str | None, _regions("SPEC", "Such as threshold or grabcut.")] = None,
+    pieces: Annotated[
+        bool, flag("--pieces", "Each connected piece is a region.", rich_help_panel="Regions")
+    ] = False,
+) -> dict[str, Any]:
+    return dict(locals())
+
+
 def _choose_pipeline(
+    *,
     preset: Annotated[
         str | None, _pipeline("NAME", f"A named pipeline; by default {DEFAULT_PRESET}.")
     ] = None,
@@ -96,12 +130,18 @@ def _choose_pipeline(
     fusion: Fusion = None,
     classifier: Classifier = None,
     max_side: MaxSide = DEFAULT_MAX_SIDE,
+    rendering: Rendering,
     registry: Registry = None,
 ) -> "featfw.Pipeline":  # noqa: UP037 (reading the signature must not import NumPy)
-    return featfw.Pipeline.choose(**locals())
+    return featfw.Pipeline.choose(**_with_rendering(locals()))
+
+
+def _with_rendering(options: dict[str, Any]) -> dict[str, Any]:
+    return dict(options.pop("rendering") | options)
 
 
 def _choose_describing(
+    *,
     preset: Annotated[str | None, _pipeline("NAME", "Use this preset's descriptors.")] = None,
     descriptors: Descriptors = None,
     model: Annotated[
@@ -115,9 +155,10 @@ def _choose_describing(
     ] = None,
     weights: Weights = None,
     max_side: Annotated[int | None, _MAX_SIDE] = None,
+    rendering: Rendering,
     registry: Registry = None,
 ) -> dict[str, Any]:
-    return dict(locals())
+    return _with_rendering(locals())
 
 
 def _choose_listing(
@@ -189,6 +230,7 @@ Pipeline = Annotated["featfw.Pipeline", _choose_pipeline]
 Describing = Annotated[dict[str, Any], _choose_describing]
 Listing = Annotated[dict[str, Any], _choose_listing]
 Grouping = Annotated[dict[str, Any], _choose_grouping]
+Regions = Annotated[dict[str, Any], _choose_regions]
 Splits = Annotated[dict[str, Any], _choose_splits]
 Damage = Annotated["featfw.Degradation", _choose_damage]
 Running = Annotated[Runtime, _choose_runtime]
@@ -211,6 +253,7 @@ def _choose_testing(
     *,
     listing: Listing,
     grouping: Grouping,
+    regions: Regions,
     degradation: Damage,
     predictions: Annotated[
         Path | None,
@@ -220,7 +263,7 @@ def _choose_testing(
     runtime: Seeded,
 ) -> dict[str, Any]:
     files = {"predictions": predictions, "report": report}
-    return listing | grouping | files | {"degradation": degradation, "runtime": runtime}
+    return listing | grouping | regions | files | {"degradation": degradation, "runtime": runtime}
 
 
 Testing = Annotated[dict[str, Any], _choose_testing]

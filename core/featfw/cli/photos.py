@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from rich.cells import cell_len, set_cell_size
 from typer import Option
@@ -28,6 +28,7 @@ def train(
     output: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
     listing: options.Listing,
     grouping: options.Grouping,
+    regions: options.Regions,
     pipeline: options.Pipeline,
     runtime: options.Seeded,
 ) -> None:
@@ -35,9 +36,9 @@ def train(
     from featfw.output import wording
 
     model, skipped = featfw.train(
-        data, pipeline, output=output, **listing, **grouping, runtime=runtime
+        data, pipeline, output=output, **listing, **grouping, **regions, runtime=runtime
     )
-    images, classes = counted(model.n_train, "image"), counted(len(model.classes), "class")
+    images, classes = counted(model.n_train, _noun(regions)), counted(len(model.classes), "class")
     source = f"from {images} in {classes}{_skipping(len(skipped))}"
     accuracy, settings = wording.percent(model.cv_accuracy), wording.settings(model.chosen)
     with apart_from(output):
@@ -68,6 +69,8 @@ def predict(
     min_probability: Annotated[
         float, Option(metavar="P", help="Less probable photos are unsure, like unfamiliar ones.")
     ] = 0,
+    regions: options.Regions,
+    rendering: options.Rendering,
     registry: options.Registry = None,
     runtime: options.Running,
 ) -> None:
@@ -91,6 +94,8 @@ def predict(
         min_probability=min_probability,
         registry=registry,
         runtime=runtime,
+        **rendering,
+        **regions,
     )
     unreadable = 0
 
@@ -105,7 +110,14 @@ def predict(
         if as_table:
             _show_predictions(rows, names if all_classes else [], min_probability)
         elif prints:
-            write_predictions(sys.stdout.buffer, rows, paths, names, all_classes=all_classes)
+            write_predictions(
+                sys.stdout.buffer,
+                rows,
+                paths,
+                names,
+                all_classes=all_classes,
+                of_regions=any(regions.values()),
+            )
         else:
             deque(rows, maxlen=0)
     if output:
@@ -114,14 +126,16 @@ def predict(
     if paths and unreadable == len(paths):
         raise featfw.UsageError("No image could be read. Each row gives the reason.")
     if unreadable:
-        say(f"{counted(unreadable, 'file')} could not be read. Each row gives the reason.")
+        count = counted(unreadable, "region" if any(regions.values()) else "file")
+        say(f"{count} could not be read. Each row gives the reason.")
 
 
 def extract(
     *,
     images: options.Images,
     output: Annotated[
-        Path, Option(metavar="FILE", help="The file to write: .npz, .csv, .arff or .libsvm.")
+        Path,
+        Option(metavar="FILE", help="The file to write: .npz, .csv, .parquet, .arff or .libsvm."),
     ],
     describing: options.Describing,
     scaled: Annotated[
@@ -132,6 +146,7 @@ def extract(
         Option(metavar="NAMES", help="Number the classes of .arff or .libsvm in this order."),
     ] = None,
     listing: options.Listing,
+    regions: options.Regions,
     runtime: options.Seeded,
 ) -> None:
     """Write the features of photos, or of a table of them, to a file for other tools."""
@@ -142,11 +157,16 @@ def extract(
         scaled=scaled,
         classes=classes,
         **listing,
+        **regions,
         runtime=runtime,
     )
-    size = f"{counted(count, 'image')} × {dimensions:,} values"
+    size = f"{counted(count, _noun(regions))} × {dimensions:,} values"
     with apart_from(output):
         show(f"Wrote {output}: {size}{_skipping(len(skipped))}.")
+
+
+def _noun(regions: dict[str, Any]) -> str:
+    return "region" if any(regions.values()) else "image"
 
 
 def _skipping(count: int) -> str:
@@ -180,4 +200,5 @@ def _show_predictions(
         cells = [
             cell.rjust(cell_len(heading)) for cell, heading in zip(cells, headings, strict=True)
         ]
-        show("  ".join([set_cell_size(name, width), *cells, prediction.path + end]))
+        place = wording.place(prediction.path, prediction.box)
+        show("  ".join([set_cell_size(name, width), *cells, place + end]))

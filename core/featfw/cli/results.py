@@ -21,7 +21,10 @@ def show_result(result: Result) -> None:
     facts = [
         *_data_facts(setting),
         ("Descriptors", f"{','.join(specs['descriptors'])} ({result.dimensions:,} values)"),
-        *(("", f"On {counted(n, 'image')}, {remark}") for remark, n in result.remarks.items()),
+        *(
+            ("", f"On {counted(n, setting.tested.noun)}, {remark}")
+            for remark, n in result.remarks.items()
+        ),
         ("Pipeline", f"{scalers} → {specs['fusion']} → {specs['classifier']}"),
         ("Chosen", f"{wording.settings(result.chosen)} (CV {wording.percent(result.cv_accuracy)})"),
         ("Time", ", ".join(stages)),
@@ -42,7 +45,9 @@ def show_comparison(comparison: Comparison) -> None:
     facts = _data_facts(setting)
     facts += [("Degraded", wording.damage(setting.degradation))] if setting.degradation else []
     remarks = {text: count for row in comparison.rows for text, count in row.remarks.items()}
-    facts += [("Note", f"On {counted(n, 'image')}, {remark}") for remark, n in remarks.items()]
+    facts += [
+        ("Note", f"On {counted(n, setting.tested.noun)}, {remark}") for remark, n in remarks.items()
+    ]
     show_table(None, facts, left=(0, 1))
     show()
     show_table(*wording.ranking(comparison), left=(1,))

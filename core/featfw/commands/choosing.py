@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from featfw.features.describe import require_fitted
+from featfw.images.rendering import Bands, Range, Rendering
 from featfw.interfaces.plugin import located_files
 from featfw.learning.model import Model
 from featfw.learning.model_file import load_model
@@ -25,6 +26,8 @@ class Describing(TypedDict, total=False):
     model: str | Path | None
     weights: Places
     max_side: int | None
+    bands: Bands
+    range: Range
     registry: RegistryPath
 
 
@@ -40,17 +43,19 @@ def chosen_pipeline(
     preset, specs = options.get("preset"), options.get("descriptors")
     file, weights = options.get("model"), options.get("weights")
     max_side, registry = options.get("max_side"), options.get("registry")
+    rendering = Rendering.of(options.get("bands"), options.get("range"))
     if not file:
         if weights:
             raise UsageError("--weights says where a model's network is. Give --model too.")
         if not (specs or (preset := preset or default_preset)):
             raise UsageError("Name at least one descriptor, or a --preset, or a --model.")
         side = DEFAULT_MAX_SIDE if max_side is None else max_side
-        return Pipeline.choose(preset, descriptors=specs, max_side=side, registry=registry), None
+        pipeline = Pipeline.choose(preset, descriptors=specs, max_side=side, registry=registry)
+        return replace(pipeline, rendering=rendering), None
 
     if preset:
         raise UsageError("The model has its own pipeline. Leave out --preset.")
-    model = load_model(file, registry, weights)
+    model = load_model(file, registry, weights).reading(rendering)
     if max_side not in (None, model.max_side):
         raise UsageError(f"The model's working size is {model.max_side}. Leave out --max-side.")
     pipeline = replace(model.pipeline, registry=registry)
@@ -60,7 +65,7 @@ def chosen_pipeline(
     trained = {descriptor.spec: descriptor for descriptor in model.descriptors}
     chosen = tuple(trained.get(descriptor.spec, descriptor) for descriptor in named.descriptors)
     require_fitted(chosen, f"The model has only {', '.join(trained)}.")
-    return replace(named, descriptors=chosen), model
+    return replace(named, descriptors=chosen, rendering=model.rendering), model
 
 
 def used_files(pipeline: Pipeline, model: str | Path | None = None) -> list[AnyPath | None]:

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
+from featfw.commands.find_regions import labelled_samples
 from featfw.commands.result_files import ResultFiles
 from featfw.evaluation.candidates import candidate_pipelines
 from featfw.evaluation.experiments import run_experiment
 from featfw.evaluation.results import Comparison, Protocol
 from featfw.images.degrade import Degradation
+from featfw.images.rendering import Bands, Range
 from featfw.registry.lookup import RegistryPath
 from featfw.samples.source import DataSource, ReadingOptions
 from featfw.support.defaults import DEFAULT_MAX_SIDE
@@ -26,6 +28,8 @@ def compare(
     classifier: str | None = None,
     classifiers: str | Sequence[str] | None = None,
     max_side: int = DEFAULT_MAX_SIDE,
+    bands: Bands = None,
+    range: Range = None,
     registry: RegistryPath = None,
     test: str | Path | None = None,
     folds: int | None = None,
@@ -54,16 +58,19 @@ def compare(
         "classifier": classifier,
         "classifiers": classifiers,
         "max_side": max_side,
+        "bands": bands,
+        "range": range,
         "registry": registry,
     }
     pipelines = candidate_pipelines(**choices)
-    source = DataSource(
+    source = DataSource.of(
         data, test, every_part=bool(folds), keep_other_cells=bool(predictions), **reading
     )
     protocol = Protocol(degradation or Degradation(), folds, repeats)
     files = ResultFiles(report, predictions, output)
-    files.check([data, test, registry])
-    with source.opened(runtime) as samples:
+    files.check([data, test, *source.regions.files, registry])
+    with source.opened(runtime) as pictures:
+        samples = labelled_samples(pictures, source, pipelines[0], runtime)
         comparison = Comparison(run_experiment(samples, source, pipelines, protocol, runtime))
-        files.write(comparison, "compare", choices)
+        files.write(comparison, "compare", choices | pipelines[0].rendering.options)
     return comparison

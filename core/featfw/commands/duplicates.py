@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from featfw.images.rendering import Bands, Range, Rendering
 from featfw.interfaces.copies import CopyDetector
 from featfw.output.checks import CSV, HTML, check_outputs
 from featfw.output.csv_tables import write_duplicates
@@ -17,6 +18,8 @@ def duplicates(
     images: Inputs,
     *,
     copies: str = DEFAULT_COPIES,
+    bands: Bands = None,
+    range: Range = None,
     registry: RegistryPath = None,
     output: str | Path | None = None,
     report: str | Path | None = None,
@@ -26,16 +29,16 @@ def duplicates(
 
     `copies` names a copy detector, `output` a CSV file to write, and `report` an HTML page.
     """
-    runtime = runtime or Runtime()
+    runtime, rendering = runtime or Runtime(), Rendering.of(bands, range)
     detector = Registry(registry).create(CopyDetector, copies).for_duplicates()
     paths = list_images(images)
     check_outputs([(output, CSV), (report, HTML)], [registry, *paths])
-    found = find_duplicates(paths, detector, runtime)
+    found = find_duplicates(paths, detector, runtime, rendering)
     if output:
         with atomic_write(output) as file:
             write_duplicates(file, found, output)
     if report:
         from featfw.output.report.duplicates import write_duplicates_report
 
-        write_duplicates_report(report, found, runtime)
+        write_duplicates_report(report, found, runtime, rendering)
     return found

@@ -1,13 +1,16 @@
 """`featfw evaluate`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
+from featfw.commands.choosing import used_files
+from featfw.commands.find_regions import labelled_samples
 from featfw.commands.result_files import ResultFiles
 from featfw.evaluation.experiments import evaluate_model
 from featfw.evaluation.results import Comparison, Protocol, Result
 from featfw.images.degrade import Degradation
-from featfw.interfaces.plugin import located_files
+from featfw.images.rendering import Bands, Range, Rendering
 from featfw.learning.model_file import READY_MODEL, load_model
 from featfw.learning.weights import Places
 from featfw.registry.lookup import RegistryPath
@@ -21,6 +24,8 @@ def evaluate(
     model: str | Path | None = None,
     *,
     weights: Places = None,
+    bands: Bands = None,
+    range: Range = None,
     registry: RegistryPath = None,
     degradation: Degradation | None = None,
     predictions: str | Path | None = None,
@@ -30,15 +35,19 @@ def evaluate(
 ) -> Result:
     """Test a saved model, or the ready one, on labelled photos: their test part if they have one.
 
-    `weights` is as for `predict`, and the other arguments are those of `run`.
+    `weights`, `bands` and `range` are as for `predict`, and the other arguments are those of `run`.
     """
-    source = DataSource(data, keep_other_cells=bool(predictions), **reading)
-    loaded = load_model(model, registry, weights)
-    files = ResultFiles(report, predictions)
-    files.check([data, model or READY_MODEL, registry, *located_files(loaded.descriptors)])
+    source = DataSource.of(data, keep_other_cells=bool(predictions), **reading)
+    runtime, rendering = runtime or Runtime(), Rendering.of(bands, range)
+    loaded = load_model(model, registry, weights).reading(rendering)
+    loaded.check_is_given_regions(bool(source.regions))
+    files, pipeline = ResultFiles(report, predictions), replace(loaded.pipeline, registry=registry)
+    files.check([data, *source.regions.files, *used_files(pipeline, model or READY_MODEL)])
     samples = source.read_to_test(data, loaded.classes)
+    if source.regions:
+        samples = labelled_samples(samples, source, pipeline, runtime).with_classes(loaded.classes)
     protocol = Protocol(degradation or Degradation())
-    result = evaluate_model(loaded, samples, source, protocol, runtime or Runtime(), registry)
+    result = evaluate_model(loaded, samples, source, protocol, runtime, registry)
     options = {"model": model, "weights": listed_inputs(weights or ()), "registry": registry}
-    files.write(Comparison([result]), "evaluate", options)
+    files.write(Comparison([result]), "evaluate", options | rendering.options)
     return result

@@ -4,30 +4,31 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 import numpy as np
 
 from featfw.commands.choosing import Describing, chosen_pipeline, used_files
+from featfw.commands.find_regions import listed_pictures
 from featfw.features.codebooks import learn
 from featfw.features.describe import feature_names
-from featfw.features.describer import Describer
 from featfw.features.extraction import extract_batches
 from featfw.features.table import skip
-from featfw.images.decode import ImageLike
+from featfw.images.rendering import Bands, Range
 from featfw.learning.pipeline import Pipeline
 from featfw.learning.vectors import learn_scaling, vector_names, vectors
 from featfw.learning.weights import Places
 from featfw.output.checks import check_outputs
 from featfw.output.class_order import extended_order, given_order, respelled
 from featfw.output.feature_files import FeatureRow, Header, format_of, legend_path
+from featfw.regions.marking import marked
 from featfw.registry.choosing import DescriptorSpecs
 from featfw.registry.lookup import RegistryPath
-from featfw.samples.folders.inputs import read_inputs, split_classes
+from featfw.samples.folders.inputs import split_classes
 from featfw.samples.folders.walk import AnyInputs, listed_sources, paths_among
+from featfw.samples.region_choice import RegionChoice, RegionOptions
 from featfw.samples.table import LeftOut, Samples
-from featfw.samples.tables.label_table import Columns, read_label_table
-from featfw.samples.tables.sheet import is_table
+from featfw.samples.tables.label_table import Columns
 from featfw.support.atomic import expand_home
 from featfw.support.errors import UsageError
 from featfw.support.runtime import Runtime
@@ -36,7 +37,7 @@ log = logging.getLogger("featfw")
 
 
 class Extraction(NamedTuple):
-    """How many images and features were written, and which files were not."""
+    """How many images or regions and how many features were written, and which files were not."""
 
     images: int
     dimensions: int
@@ -58,10 +59,13 @@ def extract(
     path_column: str | None = None,
     label_column: str | None = None,
     max_side: int | None = None,
+    bands: Bands = None,
+    range: Range = None,
     registry: RegistryPath = None,
     runtime: Runtime | None = None,
+    **regions: Unpack[RegionOptions],
 ) -> Extraction:
-    """Write the features of images and folders, or of one table, as NPZ, CSV, ARFF or LIBSVM.
+    """Write the features of images and folders, or of one table, to a file for other tools.
 
     A `model` file gives the learned state and the working size, and without `descriptors` it
     gives the descriptors too. Without one, whatever learns does so from the photos, apart from any
@@ -69,9 +73,11 @@ def extract(
 
     ARFF and LIBSVM number the classes. The order is that of `classes`, or else the model's, or else
     that of the whole split that the folders belong to, so that separate files agree.
+
+    With `masks`, `boxes`, `tiles` or `segmenter`, there is a row for each region.
     """
     target, runtime, given = expand_home(output), runtime or Runtime(), listed_sources(images)
-    inputs = paths_among(given)
+    inputs, choice = paths_among(given), RegionChoice(**regions)
     file_format = format_of(target)
     if classes is not None and not file_format.numbers_classes:
         raise UsageError(f"{output} will hold class names and not numbers. Leave out --classes.")
@@ -86,16 +92,20 @@ def extract(
             model=model,
             weights=weights,
             max_side=max_side,
+            bands=bands,
+            range=range,
             registry=registry,
         ),
     )
-    samples = _samples(given, class_depth, Columns(image_folder, path_column, label_column))
-    paths = [samples.name(row) for row in range(len(samples))]
-    labels = np.array([*samples.classes, ""], object)[samples.labels].tolist()
+    columns = Columns(image_folder, path_column, label_column)
+    pictures = listed_pictures(given, class_depth, columns, choice)
+    paths = [pictures.name(row) for row, _ in enumerate(pictures.sources)]
     check_outputs(
         ((path, [path.suffix.lower()]) for path in outputs),
-        [*used_files(pipeline, model), *inputs, *paths],
+        [*used_files(pipeline, model), *choice.files, *inputs, *paths],
     )
+    samples = marked(pictures, choice, pipeline.rendering, registry, runtime, columns)
+    labels = np.array([*samples.classes, ""], object)[samples.labels].tolist()
 
     if not file_format.numbers_classes:
         order = samples.classes
@@ -108,34 +118,28 @@ def extract(
     if loaded is None:
         pipeline = _learned(pipeline, samples.training or samples, scaled, runtime)
     names = vector_names(pipeline) if scaled else feature_names(pipeline.descriptors)
-    describer, skipped = Describer(pipeline.descriptors, pipeline.max_side), []
+    skipped: dict[str, LeftOut] = {}
+    written = 0
 
-    with closing(extract_batches(describer, samples.sources, runtime)) as batches:
+    with closing(extract_batches(pipeline.describer, samples.sources, runtime)) as batches:
 
         def rows() -> Iterator[FeatureRow]:
-            photos = zip(paths, respelled(labels, order), strict=True)
+            nonlocal written
+            spelled = iter(respelled(labels, order))
             for batch in batches:
                 matrix = vectors(pipeline, batch.values) if scaled else np.hstack(batch.values)
-                for row, values in enumerate(matrix):
-                    path, label = next(photos)
-                    if row in batch.errors:
-                        skipped.append(skip(path, batch.errors[row]))
-                    else:
-                        yield FeatureRow(path, label, values)
-            if len(skipped) == len(paths):
+                for row, (record, values) in enumerate(zip(batch.records, matrix, strict=True)):
+                    path, label = record.name, next(spelled)
+                    if row not in batch.errors:
+                        written += 1
+                        yield FeatureRow(path, label, values, record.box)
+                    elif path not in skipped:
+                        skipped[path] = skip(path, str(batch.errors[row]))
+            if not written:
                 raise UsageError(f"No image could be read, so {output} was not written.")
 
-        file_format.write(target, Header(names, order, paths), rows())
-    return Extraction(len(paths) - len(skipped), len(names), samples.left_out + skipped)
-
-
-def _samples(inputs: list[ImageLike], class_depth: int | None, columns: Columns) -> Samples:
-    paths = paths_among(inputs)
-    if len(paths) == len(inputs) == 1 and is_table(paths[0]):
-        return read_label_table(paths[0], columns, labelled=False)
-    if any(columns) or any(path.suffix.lower() in (".csv", ".tsv") for path in paths):
-        raise UsageError("Give either one table, with its options, or image files and folders.")
-    return read_inputs(inputs, class_depth)
+        file_format.write(target, Header(names, order, paths, bool(choice)), rows())
+    return Extraction(written, len(names), [*samples.left_out, *skipped.values()])
 
 
 def _learned(pipeline: Pipeline, samples: Samples, scaled: bool, runtime: Runtime) -> Pipeline:
@@ -146,5 +150,5 @@ def _learned(pipeline: Pipeline, samples: Samples, scaled: bool, runtime: Runtim
         )
     if scaled:
         return learn_scaling(pipeline, samples, runtime)
-    learn(Describer(pipeline.descriptors, pipeline.max_side), samples.sources, runtime)
+    learn(pipeline.describer, samples.sources, runtime)
     return pipeline

@@ -4,10 +4,15 @@ import logging
 import os
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+from typing import Unpack
 
 from featfw.features.texts import text_descriptor
+from featfw.images.decode import ImageLike
+from featfw.images.region import Region, Source
+from featfw.images.rendering import Bands, Range, Rendering
 from featfw.interfaces.plugin import located_files
 from featfw.learning.model import Model
 from featfw.learning.model_file import READY_MODEL, load_model
@@ -19,6 +24,7 @@ from featfw.output.checks import CSV, HTML, check_outputs
 from featfw.output.class_order import given_order
 from featfw.output.csv_tables import write_predictions
 from featfw.output.sorting import Sorter
+from featfw.regions.marking import marked
 from featfw.registry.choosing import DescriptorSpecs
 from featfw.registry.lookup import RegistryPath
 from featfw.samples.folders.walk import (
@@ -29,6 +35,8 @@ from featfw.samples.folders.walk import (
     paths_among,
     source_names,
 )
+from featfw.samples.region_choice import RegionChoice, RegionOptions
+from featfw.samples.table import Samples
 from featfw.support.atomic import atomic_write
 from featfw.support.defaults import TEXT_PRESET
 from featfw.support.errors import UsageError
@@ -67,8 +75,11 @@ def predict(
     report: str | Path | None = None,
     sort_into: str | Path | None = None,
     min_probability: float = 0,
+    bands: Bands = None,
+    range: Range = None,
     registry: RegistryPath = None,
     runtime: Runtime | None = None,
+    **regions: Unpack[RegionOptions],
 ) -> Predictions:
     """Yield a prediction for each image, and for each one below each folder, in that order.
 
@@ -84,7 +95,12 @@ def predict(
         report: An HTML contact sheet to write.
         sort_into: A folder to link or copy each photo into, under its label or under `unsure`.
         min_probability: A photo whose label is less probable is unsure, as an unfamiliar one is.
+        bands: With `range`, how the 8-bit picture is made, in place of the model's own way.
+        regions: `masks`, `boxes`, `tiles`, `segmenter` and `pieces`, to label each region.
     """
+    choice, rendering = RegionChoice(**regions), Rendering.of(bands, range)
+    if sort_into and choice:
+        raise UsageError("--sort-into files whole photos, and not regions. Use --output.")
     runtime, inputs = runtime or Runtime(), listed_sources(images)
     if sort_into or report:
         listed_inputs(inputs)  # These need files.
@@ -92,16 +108,22 @@ def predict(
         raise UsageError(f"--min-probability is from 0 to 1, such as 0.8; not {min_probability:g}.")
     found = expand_sources(inputs)
     labeller = _labeller(model, weights, classes, descriptors, registry, runtime)
+    if rendering:
+        labeller = replace(labeller, rendering=rendering.over(labeller.rendering))
+    if isinstance(labeller, Model):
+        labeller.check_is_given_regions(bool(choice))
     read = [model or READY_MODEL, *located_files(labeller.descriptors), *paths_among(inputs)]
-    check_outputs([(output, CSV), (report, HTML)], [registry, *read])
+    check_outputs([(output, CSV), (report, HTML)], [registry, *choice.files, *read])
     sorter = Sorter(sort_into, labeller.classes, min_probability) if sort_into else None
     sources = sorter.unsorted(found) if sorter else [s for _, each in found for s in each]
     paths = source_names(sources)
     if sorter and (left_out := sum(len(each) for _, each in found) - len(paths)):
         log.info("Passing over %s that %s holds already.", counted(left_out, "photo"), sort_into)
+    samples = marked(Samples.of(sources), choice, labeller.rendering, registry, runtime)
+    if choice:
+        paths = [samples.name(row) for row, _ in enumerate(samples.sources)]
     # They may be read later, when the program is in another folder.
-    here = f"{Path.cwd()}{os.sep}"
-    anchored = [here + s if isinstance(s, str) and not os.path.isabs(s) else s for s in sources]  # noqa: PTH117 (no Path object per image)
+    anchored = _anchored(samples.sources)
     batches = stream_predictions(labeller, anchored, paths, runtime, all_classes=all_classes)
     if not (output or report or sorter):
         return Predictions(paths, labeller.classes, batches)
@@ -121,13 +143,41 @@ def predict(
     if output:
         with atomic_write(output) as file:
             write_predictions(
-                file, predictions, paths, labeller.classes, all_classes=all_classes, table=output
+                file,
+                predictions,
+                paths,
+                labeller.classes,
+                all_classes=all_classes,
+                of_regions=bool(choice),
+                table=output,
             )
     if report:
         from featfw.output.report.contact_sheet import write_contact_sheet
 
-        write_contact_sheet(report, predictions, labeller.classes, min_probability, runtime)
+        write_contact_sheet(
+            report,
+            predictions,
+            samples,
+            labeller.classes,
+            min_probability,
+            labeller.rendering,
+            runtime,
+        )
     return Predictions(paths, labeller.classes, (batch for batch in made))
+
+
+def _anchored(sources: Sequence[Source]) -> list[Source]:
+    """Return the sources with absolute paths."""
+    here = f"{Path.cwd()}{os.sep}"
+
+    def absolute(image: ImageLike) -> ImageLike:
+        is_relative = isinstance(image, str) and not os.path.isabs(image)  # noqa: PTH117 (no Path object per image)
+        return here + str(image) if is_relative else image
+
+    for source in sources:
+        if isinstance(source, Region) and not source.index:
+            source.picture.source = absolute(source.source)
+    return [source if isinstance(source, Region) else absolute(source) for source in sources]
 
 
 def _labeller(

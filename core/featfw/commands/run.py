@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Unpack
 
 from featfw.commands.choosing import used_files
+from featfw.commands.find_regions import labelled_samples
 from featfw.commands.result_files import ResultFiles
 from featfw.evaluation.experiments import run_experiment
 from featfw.evaluation.results import Comparison, Protocol, Result
@@ -38,17 +39,18 @@ def run(
         degradation: If given, the test images are also tested with this damage.
         predictions: Where to write a CSV file of the tested photos.
         report: Where to write an HTML report.
-        reading: `class_depth`, `image_folder`, `path_column`, `label_column`, `group_column` and
-            `copies`, like the command's options.
+        reading: `class_depth`, `image_folder`, `path_column`, `label_column`, `group_column`,
+            `copies` and the options for regions, such as `masks`. They are as in the command.
     """
     pipeline, runtime = pipeline or Pipeline.choose(), runtime or Runtime()
-    source = DataSource(
+    source = DataSource.of(
         data, test, every_part=bool(folds), keep_other_cells=bool(predictions), **reading
     )
     protocol = Protocol(degradation or Degradation(), folds, repeats)
     files = ResultFiles(report, predictions)
-    files.check([data, test, *used_files(pipeline)])
-    with source.opened(runtime) as samples:
+    files.check([data, test, *source.regions.files, *used_files(pipeline)])
+    with source.opened(runtime) as pictures:
+        samples = labelled_samples(pictures, source, pipeline, runtime)
         (result,) = run_experiment(samples, source, [pipeline], protocol, runtime)
         files.write(Comparison([result]), "run", pipeline.choices)
     return result

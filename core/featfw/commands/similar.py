@@ -92,7 +92,7 @@ def similar(
     if report:
         from featfw.output.report.similar import write_similar_report
 
-        write_similar_report(report, found, runtime)
+        write_similar_report(report, found, runtime, pipeline.rendering)
     return found
 
 
@@ -103,7 +103,5 @@ def _checked(top: int) -> int:
 
 
 def _searcher(paths: list[str], pipeline: Pipeline, runtime: Runtime) -> Searcher:
-    searched_by = SearchDescriptors.of(
-        pipeline.descriptors, pipeline.fusion, pipeline.max_side, runtime
-    )
+    searched_by = SearchDescriptors.of(pipeline.describer, pipeline.fusion, runtime)
     return Searcher(paths, searched_by, runtime)

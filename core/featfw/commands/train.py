@@ -1,9 +1,11 @@
 """`featfw train`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, Unpack
 
 from featfw.commands.choosing import used_files
+from featfw.commands.find_regions import labelled_samples
 from featfw.features.table import Features
 from featfw.learning.fit import fit
 from featfw.learning.model import Model
@@ -32,10 +34,12 @@ def train(
 ) -> Saved:
     """Train on a folder or table, or on its training part if it has one, and save the model."""
     pipeline, runtime = pipeline or Pipeline.choose(), runtime or Runtime()
-    check_outputs([(output, MODEL)], [data, *used_files(pipeline)])
-    source = DataSource(data, **reading)
-    with source.opened(runtime, testing=False) as samples:
-        features = Features(samples, pipeline.max_side, runtime)
+    source = DataSource.of(data, **reading)
+    check_outputs([(output, MODEL)], [data, *source.regions.files, *used_files(pipeline)])
+    with source.opened(runtime, testing=False) as pictures:
+        samples = labelled_samples(pictures, source, pipeline, runtime)
+        features = Features(samples, pipeline.max_side, runtime, rendering=pipeline.rendering)
         model = fit(pipeline, samples, features, source.copies).model
+    model = replace(model, regions=source.regions.words)
     save_model(model, output)
     return Saved(model, features.skipped)

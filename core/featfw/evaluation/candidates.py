@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import combinations as subsets_of
 
+from featfw.images.rendering import Bands, Range
 from featfw.learning.pipeline import Pipeline
 from featfw.registry.choosing import DescriptorSpecs, choose_descriptors
 from featfw.registry.lookup import Registry, RegistryPath
@@ -23,6 +24,8 @@ def candidate_pipelines(
     classifier: str | None,
     classifiers: str | Sequence[str] | None,
     max_side: int,
+    bands: Bands,
+    range: Range,
     registry: RegistryPath,
 ) -> list[Pipeline]:
     """Return each descriptor or subset, and each preset, with each scaler and classifier."""
@@ -40,7 +43,7 @@ def candidate_pipelines(
     if (rows := (subsets + len(named)) * len(scalings) * len(learners)) > MAX_ROWS:
         counts = f"{subsets:,} subsets, {rows:,} rows in all" if combinations else f"{rows:,} rows"
         raise UsageError(f"That is {counts}; the limit is {MAX_ROWS}. Name fewer descriptors.")
-    sizes = range(1, len(chosen) + 1) if combinations else [1]
+    sizes = [size for size, _ in enumerate(chosen, 1)] if combinations else [1]
     starts = [(None, subset) for size in sizes for subset in subsets_of(chosen, size)]
     pipelines = [
         Pipeline.choose(
@@ -50,6 +53,8 @@ def candidate_pipelines(
             fusion=fusion,
             classifier=learner,
             max_side=max_side,
+            bands=bands,
+            range=range,
             registry=registry,
         )
         for preset, subset in [*starts, *((name, None) for name in named)]

@@ -37,10 +37,11 @@ def run_experiment(
 ) -> list[Result]:
     """Return a result for each pipeline, best first by cross-validation.
 
-    The pipelines all have one working size.
+    The pipelines all read pictures in the same way.
     """
-    features = Features(samples, pipelines[0].max_side, runtime)
-    copies = CopyCheck(features, source.copies_sought, pipelines[0].registry)
+    first = pipelines[0]
+    features = Features(samples, first.max_side, runtime, rendering=first.rendering)
+    copies = CopyCheck(features, source.copies_sought, first.registry)
     trials: list[list[Trial]] = [[] for _ in pipelines]
     summaries: list[Summary] = []
     sizes = []
@@ -102,7 +103,7 @@ def evaluate_model(
             f"{listed(list(unknown), most=6) or 'no labelled photos'}. Use the model's names."
         )
     samples = Samples.joined(replace(samples.take(known), classes=classes))
-    features = Features(samples, model.max_side, runtime)
+    features = Features(samples, model.max_side, runtime, rendering=model.rendering)
     copies = CopyCheck(features, source.copies, registry)
     features.fill(model.descriptors)
     if not (tested := copies.grouped(features.readable(samples))):

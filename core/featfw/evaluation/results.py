@@ -160,6 +160,7 @@ class Result:
             "folds": setting.protocol.folds,
             "repeats": setting.protocol.repeats,
             "copies": setting.source.copies_sought,
+            "regions": setting.source.regions.words or None,
             "accuracy_kind": f"{'training' if setting.is_training_accuracy else 'test'} accuracy",
             **self.test.to_json(classes),
             "degraded": degraded,

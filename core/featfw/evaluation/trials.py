@@ -1,12 +1,12 @@
 """Testing one model on one test part, and adding such trials up to a result."""
 
+import math
 import os
 import statistics
 import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +28,7 @@ from featfw.support.threads import serial_blas
 
 TIMED_IMAGES = 15
 
+_TIMED_ORIGINALS = 3  # These may be large.
 _ENOUGH_SECONDS = 0.3
 # A thread's own clock stands still while other programs have its core. On Windows it is too coarse.
 _clock = time.perf_counter if os.name == "nt" else time.thread_time
@@ -61,11 +62,13 @@ class Tester:
 
     def __init__(self, samples: Samples, features: Features, degradation: Degradation) -> None:
         self._samples, self._features, self._test = samples, features, samples.test
-        self._timed: list[Image] = []
+        self._timed: dict[float, list[Image]] = {}
         self._degraded = None
         if degradation:
             damaged, strict = Samples.of(self._test.sources), replace(features.runtime, strict=True)
-            self._degraded = Features(damaged, features.max_side, strict, degradation)
+            self._degraded = Features(
+                damaged, features.max_side, strict, degradation, features.rendering
+            )
             with features.stopwatch.stage("extract"):
                 self._degraded.fill(features.descriptors, "Extracting degraded images")
 
@@ -86,12 +89,22 @@ class Tester:
             for descriptor in model.descriptors
             for remark, count in self._features.remarks(descriptor, self._samples).items()
         }
-        if not self._timed:
-            sources = (self._samples.training or self._samples).sources
-            images = shuffled_images(self._features.describer, sources, self._features.runtime.seed)
-            self._timed = list(islice(images, TIMED_IMAGES))
-        milliseconds = ms_per_image(model.descriptors, self._timed)
+        sides = {descriptor.least_side for descriptor in model.descriptors}
+        milliseconds = sum(
+            ms_per_image([d for d in model.descriptors if d.least_side == side], self._images(side))
+            for side in sides
+        )
         return Summary(model.dimensions, milliseconds, remarks, cv)
+
+    def _images(self, least_side: float) -> list[Image]:
+        """Return a few images to time descriptors on, of the size that those need."""
+        if least_side not in self._timed:
+            features, sources = self._features, (self._samples.training or self._samples).sources
+            count = _TIMED_ORIGINALS if least_side == math.inf else TIMED_IMAGES
+            seed = features.runtime.seed
+            images = shuffled_images(features.describer, sources, seed, count, least_side)
+            self._timed[least_side] = list(images)
+        return self._timed[least_side]
 
 
 def add_up(
@@ -170,7 +183,7 @@ def ms_per_image(descriptors: Sequence[Descriptor], images: Sequence[Image]) -> 
     times: list[float] = []
     with serial_blas:
         for sample in [images[0], *images]:  # The first turn only warms up.
-            image, start = Image(sample.pixels), _clock()
+            image, start = sample.detached(), _clock()
             for descriptor in descriptors:
                 checked_values(descriptor, image, "a training image")
             times.append(_clock() - start)

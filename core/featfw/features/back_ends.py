@@ -1,7 +1,7 @@
 """Where photos are decoded and described: on threads, in worker processes, or on a cluster."""
 
 import pickle
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import PurePath
@@ -9,8 +9,8 @@ from typing import cast
 
 from featfw.features.batch import Batch
 from featfw.features.describer import Describer
-from featfw.features.record import Record
-from featfw.images.decode import ImageLike
+from featfw.features.record import Record, SharedPicture
+from featfw.images.region import Source, picture_of
 from featfw.support.arrays import Array
 from featfw.support.runtime import Runtime
 from featfw.support.threads import serial_blas
@@ -21,6 +21,8 @@ _LEAST_PROCESSES, _MOST_PROCESSES, _LEAST_PHOTOS = 4, 16, 10_000
 # A larger file spends its time in a decoder, which runs without the interpreter lock.
 _SMALL_FILE_BYTES = 10**6
 _FILES_LOOKED_AT = 100
+
+_last_picture: tuple[Hashable, SharedPicture] | None = None
 
 
 class BackEnd:
@@ -61,9 +63,7 @@ class Processes(BackEnd):
         return replace(cast(Batch, batch), records=records)
 
 
-def choose_back_end(
-    describer: Describer, sources: Sequence[ImageLike], runtime: Runtime
-) -> BackEnd:
+def choose_back_end(describer: Describer, sources: Sequence[Source], runtime: Runtime) -> BackEnd:
     """Return the back end for a whole job."""
     if runtime.scheduler is not None and describer.descriptors:
         from featfw.features.cluster import Cluster
@@ -76,8 +76,22 @@ def choose_back_end(
 
 def describe_elsewhere(describer: bytes, records: list[Record], wanted: Array) -> Batch:
     """Describe photos in a worker. The batch has no records, as the caller has them already."""
+    share_last_picture(describer, records)
     with serial_blas:
         return replace(unpickled(describer).describe(records, wanted), records=[])
+
+
+def share_last_picture(describer: bytes, records: list[Record]) -> None:
+    """Let regions use the picture that this worker's last batch ended with, if it is theirs."""
+    global _last_picture
+    last = _last_picture
+    for record in records:
+        if record.shared and record.region:
+            key = describer, record.digest, record.region.picture.digest
+            if last and last[0] == key:
+                record.shared = last[1]
+            last = key, record.shared
+    _last_picture = last if records[-1].shared else None
 
 
 @lru_cache(maxsize=4)
@@ -87,7 +101,7 @@ def unpickled(describer: bytes) -> Describer:
 
 
 def _gains_from_processes(
-    describer: Describer, sources: Sequence[ImageLike], runtime: Runtime
+    describer: Describer, sources: Sequence[Source], runtime: Runtime
 ) -> bool:
     # A worker imports each plugin anew, without what a program may have set in its module. And it
     # would load its own copy of a network's weights.
@@ -96,7 +110,7 @@ def _gains_from_processes(
     return (
         can_move
         and _process_count(runtime) >= _LEAST_PROCESSES
-        and all(isinstance(source, str | PurePath) for source in sources)
+        and all(isinstance(picture_of(source), str | PurePath) for source in sources)
         and all(record.size < _SMALL_FILE_BYTES for record in sample)
     )
 

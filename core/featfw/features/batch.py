@@ -8,6 +8,7 @@ import numpy as np
 
 from featfw.features.record import Record
 from featfw.support.arrays import Array
+from featfw.support.errors import UnreadableImageError
 
 
 class Column(NamedTuple):
@@ -36,7 +37,7 @@ class Batch:
     records: list[Record]
     values: list[Array]
     filled: Array
-    errors: dict[int, str]
+    errors: dict[int, UnreadableImageError]
     remarks: dict[tuple[int, int], list[str]]
 
     @classmethod
@@ -57,6 +58,10 @@ class Batch:
             for row, record in enumerate(self.records)
             if not (is_full[row] and record.is_identified) and row not in self.errors
         ]
+
+    def fail(self, row: int, error: UnreadableImageError) -> None:
+        """Give a row an error, without the traceback that would keep its picture in memory."""
+        self.errors[row] = type(error)(str(error))
 
     def forget(self, rows: Sequence[int]) -> None:
         """Empty these rows."""

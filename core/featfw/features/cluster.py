@@ -1,20 +1,29 @@
 """Extraction on an existing Dask cluster, whose workers run the same `Describer` as threads do."""
 
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
+from itertools import groupby
 from pathlib import Path
 from typing import cast
 
-from featfw.features.back_ends import BackEnd, describe_elsewhere, unpickled
+from featfw.features.back_ends import BackEnd, describe_elsewhere, share_last_picture, unpickled
 from featfw.features.batch import Batch
 from featfw.features.describer import Describer
-from featfw.features.record import Record
+from featfw.features.record import Record, SharedPicture
+from featfw.images.region import Region
 from featfw.support.arrays import Array
 from featfw.support.environment import whole_number
-from featfw.support.errors import FeatfwError, UnreadableImageError, UsageError, one_line
+from featfw.support.errors import (
+    FeatfwError,
+    UnreadableImageError,
+    UsageError,
+    missing_extra,
+    one_line,
+)
 from featfw.support.runtime import Runtime
 
 WAIT_SECONDS = 10
@@ -32,11 +41,7 @@ class Cluster(BackEnd):
     def __init__(self, describer: Describer, runtime: Runtime) -> None:
         super().__init__(describer, runtime)
         if find_spec("distributed") is None:
-            raise UsageError(
-                "--scheduler needs Dask. In a clone of featfw: "
-                'pip install --prefer-binary ".[dask]". '
-                'From its git URL: pip install --prefer-binary "featfw[dask] @ git+URL"'
-            )
+            raise missing_extra("--scheduler needs Dask", "dask")
         from distributed import Client
 
         self._address = address = str(runtime.scheduler)
@@ -53,7 +58,7 @@ class Cluster(BackEnd):
 
     def describe(self, records: list[Record], wanted: Array) -> Batch:
         # As bytes, so that the scheduler needs no plugins and Dask does not search the photos.
-        sent = list(map(_to_send, records))
+        sent = list(_to_send(records))
         task = pickle.dumps(partial(_describe, self._pickled, self._keys, sent, wanted))
         return replace(self._run(task), records=records)
 
@@ -120,7 +125,20 @@ def _task_runner() -> Callable[[bytes], object]:
     return run_featfw_task
 
 
-def _to_send(record: Record) -> Record:
+def _to_send(records: list[Record]) -> Iterator[Record]:
+    for shared, run in groupby(records, lambda record: record.shared):
+        if shared is None:
+            yield from map(_whole_to_send, run)
+            continue
+        whole, marked = _whole_to_send(shared.whole), copy(shared.marked)
+        marked.source = whole.source
+        picture = SharedPicture(whole, marked)
+        for record in run:
+            region = Region(marked, cast(Region, record.region).index)
+            yield replace(whole, region=region, shared=picture)
+
+
+def _whole_to_send(record: Record) -> Record:
     """A file goes by its path, which the worker reads, and anything else by its content."""
     if record.path is not None:
         path = str(Path(record.path).absolute())
@@ -141,6 +159,7 @@ def _describe(
         raise UsageError(f"On the worker {worker}: {one_line(error)} {_SAME_SETUP}") from error
     if keys != expected_keys:
         raise UsageError(f"The worker {worker} runs other code. {_SAME_SETUP} Restart them.")
+    share_last_picture(pickled, records)
     for record in records:
         if record.path is not None:
             _read(record, worker)

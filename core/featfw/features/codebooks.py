@@ -12,10 +12,12 @@ from featfw.cache.keys import unlearned_key
 from featfw.cache.table import CacheTable
 from featfw.features.describe import checked_values
 from featfw.features.describer import Describer
+from featfw.features.extraction import usual_kinds
 from featfw.features.leaves import SIDE, draw_leaves
-from featfw.features.record import Record
-from featfw.images.decode import ImageLike, name_of
+from featfw.features.record import records_of
+from featfw.images.decode import name_of
 from featfw.images.image import Image
+from featfw.images.region import Region, Source, picture_of
 from featfw.interfaces.kinds import Descriptor
 from featfw.interfaces.plugin import restored
 from featfw.support.arrays import Array
@@ -28,15 +30,29 @@ _TRIAL_IMAGES = 3
 
 
 def shuffled_images(
-    describer: Describer, sources: Sequence[ImageLike], seed: int
+    describer: Describer, sources: Sequence[Source], seed: int, count: int, least_side: float
 ) -> Iterator[Image]:
-    """Decode the readable sources, one at a time, in a seeded random order."""
-    for position in np.random.default_rng(seed).permutation(len(sources)):
-        with suppress(UnreadableImageError):
-            yield describer.image(Record.of(sources[position]))
+    """Decode up to `count` of the readable sources, one at a time, in a seeded random order."""
+    order, is_usual = np.random.default_rng(seed).permutation(len(sources)), usual_kinds(sources)
+    # Regions of one picture are brought together, so that it is decoded once.
+    by_picture: dict[object, list[Source]] = {}
+    for position in order[:count]:
+        source = sources[position]
+        picture = source.picture if isinstance(source, Region) else position
+        by_picture.setdefault(picture, []).append(source)
+
+    def images() -> Iterator[Image]:
+        spare = (sources[position] for position in order[count:])
+        for record in records_of(chain(*by_picture.values(), spare)):
+            with suppress(UnreadableImageError):
+                image = describer.images(record).at_least(least_side)
+                if image.has_pixels or is_usual(record):
+                    yield image.detached(record.name)
+
+    return islice(images(), count)
 
 
-def learn(describer: Describer, sources: Sequence[ImageLike], runtime: Runtime) -> None:
+def learn(describer: Describer, sources: Sequence[Source], runtime: Runtime) -> None:
     """Let each of the descriptors that learns do so."""
     for descriptor in describer.descriptors:
         if not descriptor.learns and type(descriptor).learn is not Descriptor.learn:
@@ -50,13 +66,13 @@ def learn(describer: Describer, sources: Sequence[ImageLike], runtime: Runtime) 
     describer.import_libraries()
 
     def teach(descriptor: Descriptor) -> None:
-        images = shuffled_images(describer, sources, runtime.seed)
+        count, side = descriptor.training_images, descriptor.least_side
+        images = shuffled_images(describer, sources, runtime.seed, count, side)
         if not (first := list(islice(images, _TRIAL_IMAGES))):
-            name = (name_of(sources[0]) if sources else "") or "image 0"
+            name = (name_of(picture_of(sources[0])) if sources else "") or "image 0"
             raise UsageError(f"None of the training images can be read, such as {name}.")
         with descriptor.blamed("to learn from the training images"):
-            sample = islice(chain(first, images), descriptor.training_images)
-            descriptor.learn(sample, runtime.seed)
+            descriptor.learn(chain(first, images), runtime.seed)
         if not descriptor.fitted:
             raise descriptor.fault("did not set all of its learned() fields in learn().")
 

@@ -8,6 +8,7 @@ import io
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import cast
 
 import numpy as np
 
@@ -43,7 +44,7 @@ class DecodedPhotos:
             return np.asarray(np.load(io.BytesIO(kept)))
         pixels = decode()
         # Only a file that is larger than its pixels was slow to decode.
-        if self._keeping and pixels.nbytes < len(record.content or b""):
+        if self._keeping and pixels.nbytes < len(cast(bytes, record.content)):
             np.save(file := io.BytesIO(), pixels)
             self._store.put("features", {record.digest: file.getvalue()})
         return pixels

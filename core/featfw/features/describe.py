@@ -1,48 +1,18 @@
-"""Describing one image, and holding each descriptor to its contract."""
+"""Calling descriptors, and holding each to its contract."""
 
 import reprlib
-from collections.abc import Sequence
-from functools import lru_cache
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from featfw.images.decode import ImageLike, load_pixels, name_of
 from featfw.images.image import Image
+from featfw.images.regions import Regions
 from featfw.interfaces.kinds import Descriptor
-from featfw.registry.choosing import DescriptorSpecs, choose_descriptors
-from featfw.registry.lookup import Registry, RegistryPath
 from featfw.support.arrays import Array
 from featfw.support.errors import FeatfwError, UsageError, one_line
-
-
-def describe(
-    image: ImageLike, descriptors: DescriptorSpecs, *, registry: RegistryPath = None
-) -> Array:
-    """Return the float32 features of one image, from all of its pixels.
-
-    Args:
-        image: A path, the bytes of a file, an open binary file, a PIL image, or a uint8 array of
-            shape H×W, H×W×3 or H×W×4.
-        descriptors: Specs such as `"csd:bins=256"` or `"csd,cld"`, descriptor instances, or a list
-            of either. Their values are concatenated.
-        registry: A TOML file that adds plugins.
-    """
-    chosen: list[Descriptor] = []
-    file = None if registry is None else Path(registry).expanduser().absolute()
-    for item in [descriptors] if isinstance(descriptors, str | Descriptor) else descriptors:
-        chosen += [item] if isinstance(item, Descriptor) else _named(item, file)
-    if not chosen:
-        raise UsageError("Name at least one descriptor. `featfw plugins list` shows them.")
-    require_fitted(chosen, "Use featfw.Extractor, and fit it on training images.")
-    picture = Image(load_pixels(image))
-    name = name_of(image) or "the image"
-    return np.concatenate([checked_values(descriptor, picture, name) for descriptor in chosen])
-
-
-@lru_cache(maxsize=64)
-def _named(specs: str, registry: Path | None) -> tuple[Descriptor, ...]:
-    return choose_descriptors(specs, Registry(registry))
+from featfw.support.text import counted
 
 
 def require_fitted(descriptors: Sequence[Descriptor], remedy: str) -> None:
@@ -61,28 +31,40 @@ def fetch_weights(descriptors: Sequence[Descriptor]) -> None:
 
 def checked_values(descriptor: Descriptor, image: Image | str, image_name: str) -> Array:
     """Return the values of an image or a text, or raise `PluginError` naming the two."""
+    if isinstance(image, str):
+        return _checked(descriptor, partial(descriptor.describe_text, image), (), image_name)
+    return _checked(descriptor, partial(descriptor.describe, image), (), image_name)
+
+
+def checked_rows(descriptor: Descriptor, image: Image, regions: Regions, image_name: str) -> Array:
+    """Return the values of each of some regions of a picture, by `describe_regions`."""
+    describe = partial(descriptor.describe_regions, image, regions)
+    return _checked(descriptor, describe, (len(regions),), image_name)
+
+
+def _checked(
+    descriptor: Descriptor, describe: Callable[[], ArrayLike], rows: tuple[int, ...], name: str
+) -> Array:
     try:
-        if isinstance(image, str):
-            result = descriptor.describe_text(image)
-        else:
-            result = descriptor.describe(image)
+        result = describe()
         values = np.asarray(result)
         length = descriptor.length
     except FeatfwError, MemoryError:
         raise
     except Exception as error:
-        raise descriptor.fault(f"failed on {image_name}: {one_line(error)}") from error
+        raise descriptor.fault(f"failed on {name}: {one_line(error)}") from error
     if values.dtype.kind not in "biuf":
         problem = f"{reprlib.repr(result)} in place of real numbers"
-    elif values.shape != (length,):
+    elif values.shape != (*rows, length):
         problem = f"the shape {values.shape} in place of {length} values"
+        problem += f" for each of {counted(rows[0], 'region')}" if rows else ""
     else:
         floats = values.astype(descriptor.value_type)
         if values.dtype.kind != "f" or np.isfinite(floats).all():
             return floats
         first = int(np.argmin(np.isfinite(floats)))
-        problem = f"{floats[first]} as '{descriptor.names()[first]}'"
-    raise descriptor.fault(f"returned {problem} for {image_name}.")
+        problem = f"{floats.flat[first]} as '{descriptor.names()[first % length]}'"
+    raise descriptor.fault(f"returned {problem} for {name}.")
 
 
 def feature_names(descriptors: Sequence[Descriptor]) -> list[str]:

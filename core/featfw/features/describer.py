@@ -1,9 +1,11 @@
 """The work done for each photo, which is the same on a thread, in a process and on a cluster."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import groupby
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any, cast
 
 import numpy as np
 
@@ -11,16 +13,18 @@ from featfw.cache.keys import plugin_key
 from featfw.distances import Distance
 from featfw.features.batch import Batch, Column
 from featfw.features.decoded import DecodedPhotos
-from featfw.features.describe import checked_values
-from featfw.features.record import Record
-from featfw.images.decode import ImageLike, decode
+from featfw.features.describe import checked_rows, checked_values
+from featfw.features.record import Record, SharedPicture
+from featfw.features.sample_images import SampleImages
 from featfw.images.degrade import Degradation
 from featfw.images.image import Image, with_remarks
+from featfw.images.opening import Content, plain_pixels, reduced_image
+from featfw.images.region import Region
+from featfw.images.rendering import Rendering
 from featfw.interfaces.kinds import Descriptor
 from featfw.support.arrays import Array
 from featfw.support.errors import UnreadableImageError, UsageError
 from featfw.support.kernels import start_numba
-from featfw.support.threads import serial_blas
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,7 @@ class Describer:
 
     descriptors: tuple[Descriptor, ...]
     max_side: int
+    rendering: Rendering = field(default_factory=Rendering)
     degradation: Degradation = field(default_factory=Degradation)
     seed: int = 0
     for_search: bool = False
@@ -51,15 +56,15 @@ class Describer:
             self.degradation.import_library(),
             self.seed,
         )
-        return [
-            plugin_key(d, (self.max_side, damage, self._is_reduced(d))) for d in self.descriptors
-        ]
+        reading = self.max_side, self.rendering, damage
+        return [plugin_key(d, (*reading, self._is_reduced(d))) for d in self.descriptors]
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Another process gets no decoded photos, and has to arrive at its own keys.
         return Describer, (
             self.descriptors,
             self.max_side,
+            self.rendering,
             self.degradation,
             self.seed,
             self.for_search,
@@ -72,35 +77,80 @@ class Describer:
         self.degradation.import_library()
         start_numba()
 
-    def image(self, record: Record) -> Image:
-        """Decode and degrade a record, or raise `UnreadableImageError` with the reason."""
+    @cached_property
+    def side_in_memory(self) -> int:
+        """The size that a picture in memory may be reduced to at once, or 0 if it is all needed."""
+        needs_more = self.rendering or any(d.least_side for d in self.descriptors)
+        return 0 if needs_more else self.max_side
+
+    def images(self, record: Record) -> SampleImages:
+        """Return the images of a record. Using them may raise `UnreadableImageError`."""
         if record.content is None:
-            record.read(self.max_side)
-        if isinstance(record.content, bytes):
-            pixels = self.decoded.pixels(record, partial(decode, record.content, self.max_side))
-        else:
-            pixels = np.asarray(record.content)
-        if self.degradation:
-            random = np.random.default_rng([self.seed, *record.digest])
-            pixels = self.degradation.apply(pixels, random)
-        return Image(pixels)
+            record.read(self.side_in_memory)
+        return SampleImages(record, self.max_side, partial(self._image, record))
 
     def describe(self, records: list[Record], wanted: Array) -> Batch:
         """Return the values in those rows and columns that `wanted` marks."""
         batch = Batch.empty(records, self.columns)
-        for row, record in enumerate(records):
-            try:
-                image = self.image(record)
-            except UnreadableImageError as error:
-                batch.errors[row] = str(error)
-                continue
-            for column in np.flatnonzero(wanted[row]).tolist():
-                descriptor = self.descriptors[column]
-                values, remarks = with_remarks(self._values, descriptor, image, record.name)
-                batch.values[column][row], batch.filled[row, column] = values, True
-                if remarks:
-                    batch.remarks[row, column] = remarks
+        for _, run in groupby(range(len(records)), lambda row: id(records[row].shared)):
+            rows = list(run)
+            if shared := records[rows[0]].shared:
+                self._describe_together(batch, np.array(rows), wanted, shared)
+            for row in np.compress((wanted[rows] & ~batch.filled[rows]).any(axis=1), rows).tolist():
+                try:
+                    self._describe_row(batch, row, wanted[row] & ~batch.filled[row])
+                except UnreadableImageError as error:
+                    batch.fail(row, error)
+            # The batches before and after this one may be at work on its first and last picture.
+            if shared and rows[0] > 0 and rows[-1] < len(records) - 1:
+                shared.close()
         return batch
+
+    def _describe_row(self, batch: Batch, row: int, wanted: Array) -> None:
+        record = batch.records[row]
+        images = self.images(record)
+        for column in wanted.nonzero()[0].tolist():
+            descriptor = self.descriptors[column]
+            image = images.seen_by(descriptor)
+            values, remarks = with_remarks(self._values, descriptor, image, record.name)
+            batch.values[column][row], batch.filled[row, column] = values, True
+            if remarks:
+                batch.remarks[row, column] = remarks
+
+    def _describe_together(
+        self, batch: Batch, rows: Array, wanted: Array, shared: SharedPicture
+    ) -> None:
+        """Fill the columns of the descriptors that take many regions of a picture at once."""
+        if self.degradation or self.for_search:
+            return
+        indices = np.array([cast(Region, batch.records[row].region).index for row in rows])
+        for column, descriptor in enumerate(self.descriptors):
+            if descriptor.describes_regions and (lacking := wanted[rows, column]).any():
+                with suppress(UnreadableImageError):  # Each row then finds the reason for itself.
+                    picture, regions = shared.opened(self.rendering)
+                    some = regions.take(indices[lacking])
+                    values = checked_rows(descriptor, picture, some, shared.whole.name)
+                    batch.values[column][rows[lacking]] = values
+                    batch.filled[rows[lacking], column] = True
+
+    def _image(self, record: Record, max_side: int) -> Image:
+        """Return a record at this size, and degraded. A region is cut out before it is reduced."""
+        content = cast(Content, record.content)
+        place: tuple[int, ...] = ()
+        if record.shared and record.region:
+            picture, regions = record.shared.opened(self.rendering)
+            index = record.region.index
+            place = box = regions.box(index)
+            image = picture.cut(box, regions.mask(index)).reduced(max_side)
+        else:
+            pixels = partial(plain_pixels, content, max_side)
+            if max_side == self.max_side and isinstance(content, bytes):
+                pixels = partial(self.decoded.pixels, record, pixels)
+            image = reduced_image(content, max_side, self.rendering, pixels)
+        if not self.degradation:
+            return image
+        random = np.random.default_rng([self.seed, *record.digest, *place])
+        return image.with_pixels(lambda pixels: self.degradation.apply(pixels, random))
 
     def _is_reduced(self, descriptor: Descriptor) -> bool:
         """Return whether its column holds other than its values, and so needs its own key."""
@@ -127,20 +177,3 @@ def check_max_side(max_side: int) -> int:
     if not isinstance(max_side, Integral) or int(max_side) < 0:
         raise UsageError(f"max side must be a number of pixels, or 0 for all; not {max_side!r}.")
     return int(max_side)
-
-
-class Inspected(NamedTuple):
-    """A photo at the working size, and each descriptor's values and remarks."""
-
-    path: str
-    image: Image
-    values: list[Array]
-    remarks: list[list[str]]
-
-
-def inspect_photo(describer: Describer, source: ImageLike, path: str) -> Inspected:
-    """Describe a photo, or raise `UnreadableImageError` with the reason."""
-    image = describer.image(Record.of(source))
-    with serial_blas:
-        found = [with_remarks(checked_values, d, image, path) for d in describer.descriptors]
-    return Inspected(path, image, [values for values, _ in found], [notes for _, notes in found])

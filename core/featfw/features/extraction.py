@@ -8,9 +8,12 @@ The photos are taken a batch at a time:
 """
 
 import math
+import os
+from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
-from itertools import pairwise
+from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from featfw.cache.store import Store
@@ -19,15 +22,18 @@ from featfw.features.batch import Batch, Column
 from featfw.features.cached_columns import CachedColumns
 from featfw.features.describe import fetch_weights
 from featfw.features.describer import Describer
-from featfw.features.record import Record
-from featfw.images.decode import ImageLike, is_encoded
+from featfw.features.record import Record, records_of
+from featfw.images.decode import is_encoded, name_of
+from featfw.images.region import Region, Source, picture_of
 from featfw.support.arrays import Array
-from featfw.support.errors import UnreadableImageError
+from featfw.support.errors import AmbiguousSamplesError, UnreadableImageError
 from featfw.support.runtime import Runtime
 from featfw.support.threads import Budget, ordered_map, serial_blas
 
 # A batch has at most so many photos, and a thread holds at most so many bytes of its files.
 _BATCH_ROWS, _READ_BYTES = 64, 2**24
+# A batch of regions may be larger, up to so many rows or bytes, if that leaves so many batches.
+_BATCH_REGIONS, _VALUE_BYTES, _LEAST_BATCHES = 1024, 2**22, 16
 
 _files_in_memory = Budget(300 * 10**6)
 
@@ -47,7 +53,7 @@ class Answer(NamedTuple):
 
 def extract_batches(
     describer: Describer,
-    sources: Sequence[ImageLike],
+    sources: Sequence[Source],
     runtime: Runtime,
     label: str = "Extracting",
     *,
@@ -66,12 +72,29 @@ def extract_batches(
         runtime.progress(label, len(sources)) as advance,
         closing(_Extraction(back_end, store, answer, digests).batches(sources)) as batches,
     ):
+        is_usual = usual_kinds(sources)
         for batch in batches:
-            if batch.errors and runtime.strict:
-                row, reason = min(batch.errors.items())
-                raise UnreadableImageError(f"Cannot read {batch.records[row].name}: {reason}")
+            for row, error in sorted(batch.errors.items()):
+                record = batch.records[row]
+                if runtime.strict or (
+                    isinstance(error, AmbiguousSamplesError) and is_usual(record)
+                ):
+                    raise type(error)(f"Cannot read {record.name}: {error}")
             advance(len(batch))
             yield batch
+
+
+def usual_kinds(sources: Sequence[Source]) -> Callable[[Record], bool]:
+    """Return a test of whether half the sources or more have the same ending as a record.
+
+    If such a picture's samples are ambiguous, the job stops and asks. A stray one is only skipped.
+    """
+
+    def ending(source: Source) -> str:
+        return os.path.splitext(name_of(picture_of(source)))[1].lower()  # noqa: PTH122
+
+    counts = cache(lambda: Counter(map(ending, sources)))
+    return lambda record: 2 * counts()[ending(record.source)] >= len(sources)
 
 
 class _Extraction:
@@ -87,8 +110,8 @@ class _Extraction:
             self._wanted = CachedColumns(store, "answers", answer.columns, answer.keys)
             self._compute = self._answered
 
-    def batches(self, sources: Sequence[ImageLike]) -> Generator[Batch]:
-        batches = map(self._look_up_unchanged, _in_batches(sources))
+    def batches(self, sources: Sequence[Source]) -> Generator[Batch]:
+        batches = map(self._look_up_unchanged, _in_batches(sources, self._describer.columns))
         # The first batch that needs work is finished alone. So a job that is all cached imports no
         # library, and what the descriptors import or compile happens while nothing else runs.
         for batch in batches:
@@ -101,7 +124,7 @@ class _Extraction:
                 yield from ordered_map(self._finish, batches, self._back_end.threads)
 
     def _look_up_unchanged(self, records: list[Record]) -> Batch:
-        digests = self._store.get("files", [r.signature for r in records if r.signature])
+        digests = self._store.get("files", list({r.signature for r in records} - {b""}))
         for record in records:
             record.known_digest = digests.get(record.signature, b"")
         return self._wanted.get(records)
@@ -125,11 +148,11 @@ class _Extraction:
         """Read a record, or else give its row an error. Return whether it was read."""
         record = batch.records[row]
         try:
-            record.read(self._describer.max_side)
+            record.read(self._describer.side_in_memory)
         except UnreadableImageError as error:
             if not is_encoded(record.source):  # The caller's own picture is at fault.
                 raise
-            batch.errors[row] = str(error)
+            batch.fail(row, error)
         return row not in batch.errors
 
     def _answered(self, records: list[Record], wanted: Array) -> Batch:
@@ -145,15 +168,22 @@ class _Extraction:
         return batch
 
 
-def _in_batches(sources: Sequence[ImageLike]) -> Iterator[list[Record]]:
+def _in_batches(sources: Sequence[Source], columns: Sequence[Column]) -> Iterator[list[Record]]:
     """Yield one record, and then batches that are enough for many threads even in a small job.
 
     They do not depend on the number of threads, so neither does any rounding.
     """
     size = min(_BATCH_ROWS, math.isqrt(len(sources)) // 2 + 1)
-    starts = [0, *range(1, len(sources), size)] if len(sources) else []
-    for start, stop in pairwise([*starts, len(sources)]):
-        yield [Record.of(sources[position], position) for position in range(start, stop)]
+    if len(sources) and isinstance(
+        sources[0], Region
+    ):  # They are mostly small, and so is their work.
+        fitting = _VALUE_BYTES // (sum(column.row_bytes for column in columns) or 1)
+        size = max(size, min(_BATCH_REGIONS, fitting, len(sources) // _LEAST_BATCHES))
+    records = records_of(sources)
+    if first := list(islice(records, 1)):
+        yield first
+    while batch := list(islice(records, size)):
+        yield batch
 
 
 def _within_memory(batch: Batch) -> list[list[int]]:

@@ -15,6 +15,7 @@ from featfw.features.describer import Describer
 from featfw.features.extraction import extract_batches
 from featfw.features.matrix import Matrix, new_matrices
 from featfw.images.degrade import Degradation
+from featfw.images.rendering import Rendering
 from featfw.interfaces.block import Block
 from featfw.interfaces.kinds import Descriptor
 from featfw.interfaces.plugin import choice_of
@@ -40,7 +41,7 @@ class Features:
 
     Attributes:
         describer: How photos are decoded, with no descriptors.
-        digests: The digest of each photo's content, once any column is filled.
+        digests: The digest of each sample's whole picture, once any column is filled.
     """
 
     def __init__(
@@ -49,13 +50,15 @@ class Features:
         max_side: int,
         runtime: Runtime,
         degradation: Degradation | None = None,
+        rendering: Rendering | None = None,
         *,
         quiet: bool = False,
     ) -> None:
         self._quiet = quiet
         self.max_side, self.runtime, self.stopwatch = max_side, runtime, Stopwatch()
-        self.samples = samples
-        self.describer = Describer((), max_side, degradation or Degradation(), runtime.seed)
+        self.samples, self.rendering = samples, rendering or Rendering()
+        damage = degradation or Degradation()
+        self.describer = Describer((), max_side, self.rendering, damage, runtime.seed)
         self._columns: dict[Descriptor, _Filled] = {}
         self._fixed: dict[Hashable, Descriptor] = {}
         self._extras: list[Descriptor] = []
@@ -71,7 +74,8 @@ class Features:
     def skipped(self) -> list[LeftOut]:
         """The files that are not among the samples, and those found to be unreadable."""
         errors = sorted(self._errors.items())
-        return self.samples.left_out + [LeftOut(self.samples.name(r), why) for r, why in errors]
+        files = dict.fromkeys(LeftOut(self.samples.name(row), why) for row, why in errors)
+        return [*self.samples.left_out, *files]
 
     def add_to_next_pass(self, descriptor: Descriptor) -> None:
         """Fill this descriptor's column when the photos are next decoded, for whatever reason."""
@@ -81,7 +85,7 @@ class Features:
         """Return the features of the same samples at a working size."""
         if max_side == self.max_side:
             return self
-        other = Features(self.samples, max_side, self.runtime)
+        other = Features(self.samples, max_side, self.runtime, rendering=self.rendering)
         other._errors, other.stopwatch = self._errors, self.stopwatch
         return other
 
@@ -156,11 +160,15 @@ class Features:
             column.matrix[start : start + len(batch)] = values
         for (row, position), texts in batch.remarks.items():
             columns[position].remarks[start + row] = texts
-        for row, reason in sorted(batch.errors.items()):
-            if start + row not in self._errors:
-                self._errors[start + row] = reason
-                if not self._quiet:
-                    skip(self.samples.name(start + row), reason)
+        for row, error in sorted(batch.errors.items()):
+            if (own := start + row) not in self._errors:
+                self._errors[own] = str(error)
+                if not (self._quiet or self._repeats_an_error(own)):
+                    skip(self.samples.name(own), str(error))
+
+    def _repeats_an_error(self, row: int) -> bool:
+        """Return whether a row is a further region of a picture that could not be read."""
+        return row - 1 in self._errors and self.samples.name(row - 1) == self.samples.name(row)
 
 
 def skip(name: str, reason: str) -> LeftOut:

@@ -20,12 +20,19 @@ from featfw.images.formats import (
     check_suffix,
     format_of,
 )
-from featfw.images.geometry import Loaded, reduced_size, upright_turn
-from featfw.images.loading import check_header, load_picture
+from featfw.images.geometry import Header, Loaded, reduced_size, upright_turn
+from featfw.images.loading import (
+    check_header,
+    load_header,
+    load_picture,
+    load_samples,
+    load_unconverted,
+)
 from featfw.images.memory import one_decode
+from featfw.images.rendering import Rendering
 from featfw.images.streams import Buffer, OpenFile, read_open_file
 from featfw.support.arrays import Array
-from featfw.support.errors import UnreadableImageError, UsageError
+from featfw.support.errors import AmbiguousSamplesError, UnreadableImageError, UsageError
 
 # An image that is still in a file format, and one in any form.
 type Encoded = str | os.PathLike[str] | Buffer | OpenFile
@@ -33,7 +40,7 @@ type ImageLike = Encoded | Pillow.Image | Array
 
 ACCEPTED = (
     "An image is a path, bytes, an open binary file, a PIL image, "
-    "or a uint8 array of shape H×W, H×W×3 or H×W×4"
+    "a uint8 array of shape H×W, H×W×3 or H×W×4, or an array of H×W×bands other numbers"
 )
 
 _CHECK_HEADER_FIRST_BYTES = 2**25
@@ -55,11 +62,19 @@ def load_pixels(image: ImageLike, max_side: int = 0) -> Array:
         return _from_pillow(image, max_side)
     if not is_encoded(image):
         raise TypeError(f"{ACCEPTED}; not {type(image).__name__}.")
-    try:
+    with naming(image):
         return decode(read_encoded(image), max_side)
+
+
+@contextmanager
+def naming(image: object) -> Iterator[None]:
+    """Within the block, put an image's name before the reason why it cannot be read."""
+    try:
+        yield
     except UnreadableImageError as error:
-        name = name_of(image) or "the image"
-        raise UnreadableImageError(f"Cannot read {name}: {error}") from error
+        if str(error).startswith("Cannot read "):
+            raise
+        raise type(error)(f"Cannot read {name_of(image) or 'the image'}: {error}") from error
 
 
 def is_encoded(image: object) -> TypeGuard[Encoded]:
@@ -127,6 +142,24 @@ def decode(content: bytes, max_side: int) -> Array:
         return pixels
 
 
+def read_header(content: bytes) -> Header:
+    """Return what a file says of its picture, or raise `UnreadableImageError` to say why not."""
+    with _reasons():
+        return load_header(content)
+
+
+def decode_samples(content: bytes) -> Array | None:
+    """Return H×W×bands in a file's own numbers, or None if it is an ordinary 8-bit picture."""
+    with _reasons(), one_decode():
+        return load_samples(content)
+
+
+def decode_unconverted(content: bytes) -> Array:
+    """Return H×W×bands as a file stores them, but upright: no palette or profile is applied."""
+    with _reasons(), one_decode():
+        return load_unconverted(content)
+
+
 def has_image_header(path: str) -> bool:
     """Return whether a file starts like an image that featfw reads, or like a camera's raw file."""
     try:
@@ -150,7 +183,7 @@ def _reasons() -> Iterator[None]:
     """Decoders raise many types of error on bad bytes; all mean that this file is unreadable."""
     try:
         yield
-    except MemoryError:
+    except MemoryError, UnreadableImageError:
         raise
     except (Pillow.DecompressionBombError, Pillow.DecompressionBombWarning) as error:
         # Pillow's readers of WebP, TIFF and some GIFs apply its limit themselves.
@@ -193,17 +226,29 @@ def _from_pillow(picture: Pillow.Image, max_side: int) -> Array:
         raise UnreadableImageError(f"Cannot read {name or 'a PIL image'}: {reason}") from error
     try:
         return _normalise(Loaded(picture, reduced_size(picture.size, max_side), turn))
+    except AmbiguousSamplesError:
+        raise
     except ValueError as error:
         raise UsageError(f"Cannot use {name or 'a PIL image'}: {error}") from error
 
 
-def _from_array(array: Array, max_side: int) -> Array:
-    if array.dtype != np.uint8:
-        raise TypeError(
-            f"{ACCEPTED}; not an array of {array.dtype}. Scale it to 0…255 and cast it."
+def checked_array(array: Array) -> Array:
+    """Return an array if it can hold a picture's samples, or else say what is accepted."""
+    if np.ma.is_masked(array):
+        raise UsageError(
+            "A masked array's mask would be ignored. Give its data, and its region as mask=."
         )
-    if array.shape[2:] not in ((), (1,), (3,), (4,)) or array.ndim < 2 or not array.size:
+    if array.dtype.kind not in "iuf":
+        raise TypeError(f"{ACCEPTED}; not an array of {array.dtype}.")
+    is_channels_first = array.ndim == 3 and len(array) <= 4 < min(array.shape[1:])
+    if array.ndim not in (2, 3) or not array.size or is_channels_first:
         raise UsageError(f"{ACCEPTED}, channels last; not an array of shape {array.shape}.")
+    return array
+
+
+def _from_array(array: Array, max_side: int) -> Array:
+    if checked_array(array).dtype != np.uint8 or array.shape[2:] not in ((), (1,), (3,), (4,)):
+        array = Rendering().apply(np.atleast_3d(array), has_depth=False)  # It says what is missing.
     size = array.shape[1], array.shape[0]
     reduced = reduced_size(size, max_side)
     if array.shape[2:] == (3,) and reduced == size:

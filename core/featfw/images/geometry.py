@@ -6,6 +6,8 @@ from typing import NamedTuple
 from PIL import ExifTags
 from PIL import Image as Pillow
 
+from featfw.support.arrays import Array
+
 type Size = tuple[int, int]
 
 MAX_MEGAPIXELS = 256
@@ -39,6 +41,19 @@ class Loaded(NamedTuple):
     box: tuple[float, float, float, float] | None = None
 
 
+class Header(NamedTuple):
+    """What a file says of its picture: its stored size, what makes it upright, and its colour."""
+
+    size: Size
+    turn: Pillow.Transpose | None
+    is_grey: bool
+
+    @property
+    def upright_size(self) -> Size:
+        """The size that a viewer shows."""
+        return turned(self.size, self.turn)
+
+
 def check_size(size: Size, capacity: float = float("inf")) -> None:
     """Refuse a size over featfw's limit, or over the `capacity` in pixels of so short a file.
 
@@ -65,6 +80,23 @@ def turned(size: Size, turn: Pillow.Transpose | None) -> Size:
     return (size[1], size[0]) if on_its_side else size
 
 
+def turned_array(array: Array, turn: Pillow.Transpose | None) -> Array:
+    """Return a view of an array of pixels after a turn or flip."""
+    way = Pillow.Transpose
+    if turned((0, 1), turn) != (0, 1):
+        array = array.swapaxes(0, 1)
+    if turn in (way.FLIP_TOP_BOTTOM, way.ROTATE_180, way.ROTATE_90, way.TRANSVERSE):
+        array = array[::-1]
+    if turn in (way.FLIP_LEFT_RIGHT, way.ROTATE_180, way.ROTATE_270, way.TRANSVERSE):
+        array = array[:, ::-1]
+    return array
+
+
+def turn_for(orientation: int) -> Pillow.Transpose | None:
+    """Return the turn or flip that one of EXIF's orientations asks for."""
+    return _UPRIGHT.get(orientation)
+
+
 def upright_turn(picture: Pillow.Image) -> Pillow.Transpose | None:
     """Return the turn or flip that a picture's EXIF or XMP data ask for."""
     with suppress(Exception):  # Damaged EXIF data does not make the pixels unreadable.
@@ -73,5 +105,5 @@ def upright_turn(picture: Pillow.Image) -> Pillow.Transpose | None:
             # Only its container may turn it. Pillow reports that as EXIF data, but would add XMP's.
             exif = Pillow.Exif()
             exif.load(picture.info.get("exif", b""))
-        return _UPRIGHT.get(exif.get(ExifTags.Base.Orientation, 1))
+        return turn_for(exif.get(ExifTags.Base.Orientation, 1))
     return None

@@ -2,13 +2,18 @@
 
 from collections.abc import Callable, Hashable
 from contextvars import ContextVar
+from functools import cache
 from typing import Any, cast
 
 import numpy as np
 
 from featfw.images.decode import load_pixels
-from featfw.images.resample import resample
-from featfw.support.arrays import Array
+from featfw.images.geometry import Size, reduced_size
+from featfw.images.regions import Box
+from featfw.images.rendering import stretched
+from featfw.images.resample import nearest, resample
+from featfw.support.arrays import Array, read_only
+from featfw.support.errors import AmbiguousSamplesError, UsageError
 from featfw.support.kernels import kernel
 
 # Where this thread's remarks go. They follow the work and not the image, since a descriptor may
@@ -27,14 +32,36 @@ def with_remarks[View](function: Callable[..., View], *arguments: object) -> tup
 
 
 class Image:
-    """An upright 8-bit sRGB picture. Its arrays are read-only.
+    """An upright picture, or a region that is cut from one. Its arrays are read-only.
 
     It is made from a uint8 array of shape H×W, H×W×3 or H×W×4, as `describe` would read that.
+
+    Attributes:
+        mask: H×W booleans that mark a region's pixels, or None for a whole picture. The other
+            pixels have the region's mean colour.
+        is_masked: Whether it was cut along an outline, and is neither a plain box nor all of its
+            picture. Only then need a descriptor look at `mask`.
     """
 
     def __init__(self, pixels: Array) -> None:
-        self._pixels = load_pixels(pixels)
-        self.height, self.width = self._pixels.shape[:2]
+        loaded = load_pixels(pixels)
+        bands = 1 if pixels.shape[2:] in ((), (1,)) else 3
+        self._start(loaded.shape[1::-1], lambda: loaded, lambda: loaded[..., :bands])
+
+    @classmethod
+    def deferred(
+        cls, size: Size, pixels: Callable[[], Array], samples: Callable[[], Array]
+    ) -> Image:
+        """Return an image whose pixels and samples are each made if and when they are used."""
+        image = cls.__new__(cls)
+        image._start(size, pixels, samples)
+        return image
+
+    def _start(self, size: Size, pixels: Callable[[], Array], samples: Callable[[], Array]) -> None:
+        self._make_pixels, self._make_samples = pixels, samples
+        self.width, self.height = size
+        self.mask: Array | None = None
+        self.is_masked = False
         self.remarks: list[str] = []
         self._views: dict[Hashable, tuple[Any, list[str]]] = {}
 
@@ -55,8 +82,13 @@ class Image:
 
     @property
     def pixels(self) -> Array:
-        """H×W×3 uint8, contiguous."""
+        """H×W×3 uint8 in sRGB, contiguous."""
         return self.view(_pixels)
+
+    @property
+    def samples(self) -> Array:
+        """H×W×bands in the file's own numbers, contiguous. A grey picture has one band."""
+        return self.view(_samples)
 
     @property
     def planes(self) -> Array:
@@ -80,6 +112,84 @@ class Image:
         _check_size(width, height)
         return self.view(_resized_grey, width, height)
 
+    def cut(self, box: Box, mask: Array | None = None) -> Image:
+        """Return a box of it. What a mask of that box leaves out is filled with the rest's mean."""
+        place = np.s_[box.y : box.y + box.height, box.x : box.x + box.width]
+        pixels, samples, size = self._make_pixels, self._make_samples, (box.width, box.height)
+        region = Image.deferred(
+            size, lambda: _filled(pixels()[place], mask), lambda: _filled(samples()[place], mask)
+        )
+        if mask is None:
+            return region._with_mask(np.ones(size[::-1], bool), False)
+        return region._with_mask(mask, size != (self.width, self.height) or not mask.all())
+
+    def reduced(self, max_side: int) -> Image:
+        """Return it no longer than `max_side`, reduced as a photo is in decoding. 0 keeps all."""
+        size = reduced_size((self.width, self.height), max_side)
+        if size == (self.width, self.height):
+            return self
+        pixels = self._make_pixels
+        return self._scaled(size, lambda: load_pixels(pixels(), max_side))
+
+    def with_pixels(self, change: Callable[[Array], Array]) -> Image:
+        """Return it with its pixels changed. Its samples follow them, if they are 8-bit too."""
+        pixels = cache(lambda: change(self.pixels))
+
+        def samples() -> Array:
+            if self.samples.dtype != np.uint8 or self.samples.shape[2] not in (1, 3):
+                raise UsageError(
+                    "Only 8-bit pictures can be degraded, and not their deeper samples."
+                )
+            return pixels()[..., : self.samples.shape[2]]
+
+        changed = Image.deferred((self.width, self.height), pixels, samples)
+        return changed._with_mask(self.mask, self.is_masked)
+
+    @property
+    def has_pixels(self) -> bool:
+        """Whether it has pixels. It has none if its samples leave them open."""
+        try:
+            self.view(_pixels)
+        except AmbiguousSamplesError:
+            return False
+        return True
+
+    def to_look_at(self) -> Image:
+        """Return it as it is, or else with a guess at the pixels that its samples leave open."""
+        if self.has_pixels:
+            return self
+        return Image(stretched(self.samples))._with_mask(self.mask, self.is_masked)
+
+    def detached(self, name: str = "the image") -> Image:
+        """Return a copy without views, which keeps no larger picture in memory."""
+        samples, pixels, problem = self.samples.copy(), None, ""
+        try:
+            pixels = self.pixels.copy()
+        except AmbiguousSamplesError as error:
+            problem = f"Cannot read {name}: {error}"
+
+        def known_pixels() -> Array:
+            if pixels is None:
+                raise AmbiguousSamplesError(problem)
+            return pixels
+
+        copy = Image.deferred((self.width, self.height), known_pixels, lambda: samples)
+        return copy._with_mask(self.mask, self.is_masked)
+
+    def _scaled(self, size: Size, pixels: Callable[[], Array]) -> Image:
+        """Return an image of another size with these pixels. Each sample is the nearest one."""
+        samples = self._make_samples
+        scaled = Image.deferred(size, pixels, lambda: nearest(samples(), size))
+        if self.mask is None:
+            return scaled
+        shares = resample(self.mask[None] * np.uint8(255), *size)[0]
+        # A thin region may cover half of no pixel, and still has to keep some.
+        return scaled._with_mask(shares >= min(128, shares.max()), self.is_masked)
+
+    def _with_mask(self, mask: Array | None, is_masked: bool) -> Image:
+        self.mask, self.is_masked = None if mask is None else read_only(mask), is_masked
+        return self
+
     def remark(self, text: str) -> None:
         """Note something about this image. The commands report on how many images it was noted."""
         remarks = _collected_remarks.get(self.remarks)
@@ -94,7 +204,21 @@ def _check_size(width: int, height: int) -> None:
 
 
 def _pixels(image: Image) -> Array:
-    return np.ascontiguousarray(image._pixels).view()
+    return np.ascontiguousarray(image._make_pixels()).view()
+
+
+def _samples(image: Image) -> Array:
+    return np.ascontiguousarray(image._make_samples()).view()
+
+
+def _filled(values: Array, mask: Array | None) -> Array:
+    if mask is None:
+        return values
+    inside = values[mask]
+    mean = inside.sum(axis=0, dtype=float) / len(inside)
+    filled = np.empty(values.shape, values.dtype)
+    filled[:], filled[mask] = mean if values.dtype.kind == "f" else np.rint(mean), inside
+    return filled
 
 
 def _planes(image: Image) -> Array:
@@ -111,7 +235,7 @@ def _grey(image: Image) -> Array:
 
 def _resized(image: Image, width: int, height: int) -> Image:
     planes = resample(image.planes, width, height)
-    resized = Image(planes.transpose(1, 2, 0))
+    resized = image._scaled((width, height), lambda: planes.transpose(1, 2, 0))
     resized._views[_planes,] = planes, []
     return resized
 

@@ -17,9 +17,11 @@ from PIL.PngImagePlugin import PngImageFile
 from PIL.TiffImagePlugin import TiffImageFile
 
 from featfw.images.color import is_srgb
-from featfw.images.decode import decode, read_file
+from featfw.images.decode import decode_samples, read_file
 from featfw.images.formats import format_of, identify
 from featfw.images.geometry import Size, turned, upright_turn
+from featfw.images.opening import reduced_image
+from featfw.images.rendering import Rendering
 from featfw.support.arrays import Array
 from featfw.support.errors import UnreadableImageError
 
@@ -72,8 +74,8 @@ class FileFacts(NamedTuple):
 class ImageFile:
     """A file that had this SHA-256. If it has changed, reading it raises `UnreadableImageError`."""
 
-    def __init__(self, path: str, digest: bytes) -> None:
-        self.path, self.digest = path, digest
+    def __init__(self, path: str, digest: bytes, rendering: Rendering | None = None) -> None:
+        self.path, self.digest, self._rendering = path, digest, rendering or Rendering()
 
     @cached_property
     def facts(self) -> FileFacts:
@@ -87,7 +89,11 @@ class ImageFile:
 
     def pixels(self, max_side: int = 0) -> Array:
         """Return its first frame as H×W×3 uint8, reduced to `max_side` unless that is 0."""
-        return decode(self._content(), max_side)
+        # An ordinary picture is compared whole, or a difference in another band would be missed.
+        content = self._content()
+        is_chosen = self._rendering and decode_samples(content) is not None
+        rendering = self._rendering if is_chosen else Rendering()
+        return reduced_image(content, max_side, rendering).to_look_at().pixels
 
     def _content(self) -> bytes:
         content, _ = read_file(self.path)
@@ -132,7 +138,7 @@ def _is_deep(picture: Picture, content: bytes) -> bool:
         case "PNG":
             bits = content[_PNG_DEPTH_OFFSET]
         case "TIFF":
-            bits = np.max(picture.getexif().get(_TAG.BitsPerSample, 1))
+            return decode_samples(content) is not None
         case "AVIF":
             bits = imagecodecs.avif_info(content)["bitspersample"]
         case "PPM":  # Its samples take one byte each, or else two or more.

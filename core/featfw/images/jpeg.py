@@ -22,7 +22,15 @@ import numpy as np
 from PIL import Image as Pillow
 from PIL.JpegImagePlugin import JpegImageFile
 
-from featfw.images.geometry import Loaded, Size, check_size, reduced_size, upright_turn
+from featfw.images.geometry import (
+    Header,
+    Loaded,
+    Size,
+    check_size,
+    reduced_size,
+    turned_array,
+    upright_turn,
+)
 from featfw.images.memory import BYTES_PER_PIXEL, reserve
 from featfw.images.quiet import quiet_decoders
 from featfw.support.arrays import Array
@@ -79,6 +87,14 @@ def check_header(head: bytes) -> None:
         check_size(frame.size)
 
 
+def read_header(content: bytes) -> Header:
+    """Return what the start of a file says."""
+    if not (frame := _read_frame(content)):
+        raise ValueError(_DAMAGED)
+    parsed, turn = _parsed(frame.header)
+    return Header(frame.size, turn, parsed.mode == "L")
+
+
 def load(content: bytes, max_side: int) -> Loaded | Array:
     """Decode a JPEG, at 1/2, 1/4 or 1/8 scale if that is large enough.
 
@@ -100,8 +116,8 @@ def load(content: bytes, max_side: int) -> Loaded | Array:
     with quiet_decoders():
         samples = _decode_complete(_up_to_hole(content, frame), frame, header.mode, scale)
     is_srgb = header.mode == "RGB" and "icc_profile" not in header.info
-    if is_srgb and size == frame.size and turn is None:
-        return samples
+    if is_srgb and size == frame.size:
+        return turned_array(samples, turn)
     if header.mode == "CMYK":  # Adobe's programs store the ink inverted, and so do all others.
         picture = Pillow.fromarray(~samples, "CMYK")
     else:

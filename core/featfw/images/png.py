@@ -4,6 +4,7 @@ Decoders refuse a whole file for one optional chunk that is large or has a wrong
 viewers go on. Few of those chunks affect the picture, and the others are never unpacked here.
 """
 
+import math
 import struct
 import zlib
 from collections.abc import Iterator
@@ -12,16 +13,18 @@ from typing import Any
 import imagecodecs
 import numpy as np
 from PIL import Image as Pillow
+from PIL.PngImagePlugin import PngImageFile
 
 from featfw.images import depth
 from featfw.images.code_points import are_known
-from featfw.images.geometry import Loaded, check_size, reduced_size, upright_turn
+from featfw.images.geometry import Header, Loaded, Size, check_size, reduced_size, upright_turn
 from featfw.images.memory import BYTES_PER_PIXEL, reserve
 from featfw.images.quiet import quiet_decoders
+from featfw.images.strict import StrictFile
 from featfw.support.arrays import Array
 
 _SIGNATURE_BYTES = 8
-_GREY, _RGB = 0, 2
+_GREY, _RGB, _PALETTE = 0, 2, 3
 _PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"IDAT", b"IEND")
 _TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
 # These texts may hold the orientation.
@@ -36,19 +39,61 @@ def check_header(head: bytes) -> None:
     check_size(struct.unpack_from(">II", head, 16))
 
 
-def load(content: bytes, max_side: int) -> Loaded:
-    """Decode a PNG, or the still picture of an animated one."""
+def read_header(content: bytes) -> Header:
+    """Return what the chunks other than the pixels say."""
+    size, _, color_type = _fields(content)
+    stand_in = Pillow.new("1", (1, 1))
+    stand_in.info.update(_metadata(_split(content, color_type)[1]))
+    return Header(size, upright_turn(stand_in), not color_type & _RGB)
+
+
+def deep_samples(content: bytes) -> Array | None:
+    """Return the colour samples of a 16-bit PNG as they are stored, or None for another."""
+    _, bits, color_type = _fields(content)
+    if bits < 16:
+        return None
+    return np.atleast_3d(_decoded(content)[0])[..., : 3 if color_type & _RGB else 1]
+
+
+def unconverted(content: bytes) -> Array:
+    """Return the numbers that a PNG stores, which for a palette are its indices."""
+    _, bits, color_type = _fields(content)
+    if color_type == _PALETTE:
+        file = StrictFile(_split(content, color_type)[0])
+        file.load(picture := PngImageFile(file))
+        return np.asarray(picture)
+    samples = _decoded(content)[0]
+    return samples // (255 // (2**bits - 1)) if bits < 8 else samples
+
+
+def _fields(content: bytes) -> tuple[Size, int, int]:
+    """Return the size, the bits of a sample and the colour type."""
     if len(content) < 33 or content[12:16] != b"IHDR":
         raise ValueError("a PNG whose header is truncated or damaged")
     width, height, bits, color_type = struct.unpack_from(">IIBB", content, 16)
     check_size((width, height), len(content) * _MOST_BITS_PER_BYTE / max(1, bits))
-    reserve(width * height * BYTES_PER_PIXEL * max(8, bits) // 8)
+    return (width, height), bits, color_type
+
+
+def _decoded(content: bytes) -> tuple[Array, dict[bytes, bytes]]:
+    """Return the samples, and the optional chunks."""
+    size, bits, color_type = _fields(content)
+    reserve(math.prod(size) * BYTES_PER_PIXEL * max(8, bits) // 8)
     bare, optional = _split(content, color_type)
     try:
         with quiet_decoders():
-            samples = imagecodecs.png_decode(bare)
+            return imagecodecs.png_decode(bare), optional
     except imagecodecs.PngError as error:
         raise ValueError(f"a PNG that is truncated or damaged ({error})") from error
+
+
+def load(content: bytes, max_side: int) -> Loaded | Array:
+    """Decode a PNG, or the still picture of an animated one. Finished pixels come as an array."""
+    size, bits, color_type = _fields(content)
+    samples, optional = _decoded(content)
+    is_plain = bits == 8 and samples.shape[2:] == (3,) and not optional
+    if is_plain and reduced_size(size, max_side) == size:
+        return samples
     if _code_points(optional).endswith(b"\0"):
         samples = _full_range(samples, color_type)
     if bits == 16:

@@ -84,3 +84,14 @@ def _resample(
             out = resized[channel, y]
             for x in range(len(sums)):
                 out[x] = np.int32(sums[x])
+
+
+def nearest(values: Array, size: tuple[int, int]) -> Array:
+    """Return an array at another width and height, with each value the nearest of its own."""
+    if values.shape[1::-1] == size:
+        return values
+    rows, columns = (
+        (2 * np.arange(new) + 1) * old // (2 * new)
+        for new, old in zip(size[::-1], values.shape, strict=False)
+    )
+    return np.asarray(values[rows[:, None], columns])

@@ -13,14 +13,21 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import tifffile
-from PIL import ExifTags
 from PIL import Image as Pillow
 from PIL.TiffImagePlugin import TiffImageFile
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG, SAMPLEFORMAT, TiffPage
 
 from featfw.images import depth
 from featfw.images.formats import RAW_REASON
-from featfw.images.geometry import Loaded, check_size, reduced_size, upright_turn
+from featfw.images.geometry import (
+    MAX_MEGAPIXELS,
+    Header,
+    Loaded,
+    check_size,
+    reduced_size,
+    turn_for,
+    turned_array,
+)
 from featfw.images.memory import BYTES_PER_PIXEL, reserve
 from featfw.images.quiet import quiet_decoders
 from featfw.images.strict import StrictFile
@@ -42,6 +49,9 @@ _RAW_TAGS = (33421, 33422, 50706, 50740)
 # These are the compressions of Sony, Samsung, Nikon, Kodak and Pentax.
 _RAW_COMPRESSIONS = (32767, 32769, 32770, 32772, 34713, 65000, 65535)
 _PAGES_SEARCHED = 8
+_MOST_SAMPLES = 4 * MAX_MEGAPIXELS * 10**6
+# An alpha channel is fully opaque in at least this share of a picture.
+_OPAQUE_SHARE = 0.02
 # No compression packs more than about this many bytes into one.
 _BEST_RATIO = 2**15
 
@@ -54,20 +64,113 @@ def check_header(stream: BinaryIO) -> None:
         pass
 
 
-def load(content: bytes, max_side: int) -> Loaded:
+def read_header(content: bytes) -> Header:
+    """Return what the first page says."""
+    with io.BytesIO(content) as stream, _first_page(stream) as page:
+        size = page.imagewidth, page.imagelength
+        return Header(size, _turn(page), _MODES.get(page.photometric) == "L")
+
+
+def load(content: bytes, max_side: int) -> Loaded | Array:
     """Decode the first page of a TIFF, or raise an error that names its variety."""
     # tifffile's objects refer to one another, so an open stream would keep the content for long.
     with io.BytesIO(content) as stream, _first_page(stream) as page:
-        if page.samplesperpixel > 2 and _MODES.get(page.photometric) == "L":
-            raise ValueError(_unsupported(page))
-        sample_bytes = math.ceil(np.max(page.bitspersample) / 8)
-        reserve(page.imagewidth * page.imagelength * BYTES_PER_PIXEL * sample_bytes)
+        if _has_other_bands(page):
+            bands = _bands(page)
+            raise depth.ambiguous(f"it has {bands.shape[2]} bands", bands)
+        _reserve(page, min(4, page.samplesperpixel))
         if _suits_pillow(page):
             with suppress(SyntaxError, Pillow.DecompressionBombError):
                 picture = TiffImageFile(file := StrictFile(content))
                 file.load(picture)  # Pillow turns a TIFF upright while it loads.
                 return Loaded(picture, reduced_size(picture.size, max_side))
         return _from_samples(page, max_side)
+
+
+def stored_samples(content: bytes) -> Array | None:
+    """Return all the bands as they are stored, or None if they are just an ordinary picture's."""
+    with io.BytesIO(content) as stream, _first_page(stream) as page:
+        if page.photometric not in _MODES or page.sampleformat not in _NUMBERS:
+            return None
+        has_extras = page.samplesperpixel > len(_MODES[page.photometric])
+        is_deep = np.max(page.bitspersample) > 8 or page.sampleformat != SAMPLEFORMAT.UINT
+        return _bands(page) if is_deep or has_extras or _channel_pages(page) else None
+
+
+def unconverted(content: bytes) -> Array:
+    """Return all the bands as they are stored, whatever they stand for."""
+    with io.BytesIO(content) as stream, _first_page(stream) as page:
+        return _bands(page)
+
+
+def _turn(page: TiffPage) -> Pillow.Transpose | None:
+    return turn_for(page.tags.valueof("Orientation", 1))
+
+
+def _reserve(page: TiffPage, bands: int) -> None:
+    pixels, sample_bytes = (
+        page.imagewidth * page.imagelength,
+        math.ceil(np.max(page.bitspersample) / 8),
+    )
+    if pixels * bands > _MOST_SAMPLES:
+        raise ValueError(f"over the limit of {_MOST_SAMPLES:,} samples in all its bands")
+    reserve(pixels * max(BYTES_PER_PIXEL, 2 * bands) * sample_bytes)
+
+
+def _channel_pages(page: TiffPage) -> tifffile.TiffPageSeries | None:
+    """Return the series of pages that hold a picture's channels, if it has them on several."""
+    file = page.parent
+    if not (file.is_ome or file.is_imagej or file.is_shaped):
+        return None
+    series = file.series[0]
+    lengths = dict(zip(series.axes, series.shape, strict=True))
+    for axis, name in (("Z", "depth"), ("T", "time")):
+        if lengths.get(axis, 1) > 1:
+            raise ValueError(
+                f"it is a stack in {name}, of {lengths[axis]} planes; save one of them"
+            )
+    # Q is an axis without a name. Pages in colour are taken for frames, of which the first counts.
+    has_channels = lengths.get("C", 1) > 1 or (
+        lengths.get("Q", 1) > 1 and page.samplesperpixel == 1
+    )
+    return series if has_channels and len(series) > 1 else None
+
+
+def _has_other_bands(page: TiffPage) -> bool:
+    """Return whether there are bands besides the colours and their opacity."""
+    if _channel_pages(page):
+        return True
+    if not (mode := _MODES.get(page.photometric)) or page.samplesperpixel <= len(mode):
+        return False
+    if page.samplesperpixel > len(mode) + 1:
+        return True
+    if page.extrasamples[:1] == (EXTRASAMPLE.ASSOCALPHA,):
+        return False
+    # Programs call any further band an alpha. But a true one is fully opaque somewhere.
+    extra = depth.some_finite(_planes(page)[..., -1])
+    if not extra.size or not np.ptp(extra):
+        return False
+    top = 1 if extra.dtype.kind == "f" else 2 ** int(extra.max()).bit_length() - 1
+    is_opaque_somewhere = np.mean(np.isclose(extra, float(top), 1e-9, 0)) >= _OPAQUE_SHARE
+    return page.extrasamples[:1] == (EXTRASAMPLE.UNSPECIFIED,) or not is_opaque_somewhere
+
+
+def _bands(page: TiffPage) -> Array:
+    """Return every band, upright, as H×W×bands."""
+    if (series := _channel_pages(page)) is None:
+        _reserve(page, page.samplesperpixel)
+        return turned_array(_planes(page), _turn(page))
+    _reserve(page, series.size // (page.imagewidth * page.imagelength))
+    stored = series.asarray(maxworkers=1)
+    stored = np.moveaxis(stored, (series.axes.index("Y"), series.axes.index("X")), (0, 1))
+    return turned_array(stored.reshape(*stored.shape[:2], -1), _turn(page))
+
+
+def _planes(page: TiffPage) -> Array:
+    """Return the samples of one page as H×W×samples."""
+    stored = page.asarray(squeeze=False, maxworkers=1)[:, 0]  # Planes × H × W × samples.
+    samples = np.moveaxis(stored, 0, 2).reshape(page.imagelength, page.imagewidth, -1)
+    return np.asarray(samples.view(np.uint8) if samples.dtype == bool else samples)
 
 
 @contextmanager
@@ -140,7 +243,7 @@ def _suits_pillow(page: TiffPage) -> bool:
     return is_interleaved or len(page.extrasamples) == 1 or not any(page.extrasamples)
 
 
-def _from_samples(page: TiffPage, max_side: int) -> Loaded:
+def _from_samples(page: TiffPage, max_side: int) -> Loaded | Array:
     mode = _MODES.get(page.photometric)
     if not mode or page.sampleformat not in _NUMBERS or page.samplesperpixel < len(mode):
         raise ValueError(_unsupported(page))
@@ -151,13 +254,14 @@ def _from_samples(page: TiffPage, max_side: int) -> Loaded:
     extras = list(page.extrasamples) or [EXTRASAMPLE.UNASSALPHA] * (
         page.samplesperpixel - len(mode)
     )
-    stored = page.asarray(squeeze=False, maxworkers=1)[:, 0]  # Planes × H × W × samples.
-    samples = np.moveaxis(stored, 0, 2).reshape(page.imagelength, page.imagewidth, -1)
-    samples = samples.view(np.uint8) if samples.dtype == bool else samples
+    samples, profile = _planes(page), page.tags.valueof("InterColorProfile")
+    size = reduced_size((page.imagewidth, page.imagelength), max_side)
+    is_plain = samples.dtype == np.uint8 and mode == "RGB" and not (extras or declared or profile)
+    if is_plain and size == samples.shape[1::-1]:
+        return turned_array(samples, _turn(page))
     picture = _picture(samples, page.photometric, extras, declared)
-    picture.info["icc_profile"] = page.tags.valueof("InterColorProfile")
-    picture.getexif()[ExifTags.Base.Orientation] = page.tags.valueof("Orientation", 1)
-    return Loaded(picture, reduced_size(picture.size, max_side), upright_turn(picture))
+    picture.info["icc_profile"] = profile
+    return Loaded(picture, size, _turn(page))
 
 
 def _picture(samples: Array, photometric: int, extras: list[Any], declared: int) -> Pillow.Image:

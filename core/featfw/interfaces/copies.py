@@ -89,6 +89,7 @@ class CopyDetector(Descriptor):
 
     kind = "copy-detector"
     value_type = np.uint8
+    takes_a_guess = True
 
     @property
     @abstractmethod

@@ -4,7 +4,6 @@ import math
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -18,9 +17,20 @@ if TYPE_CHECKING:
 
     from featfw.distances import Distance
     from featfw.images.image import Image
+    from featfw.images.regions import Regions
     from featfw.interfaces.block import Block
     from featfw.interfaces.training_set import TrainingSet
     from featfw.invariants import Invariant
+
+
+class Segmenter(Plugin):
+    """Finds the regions of a picture. Several threads call one instance."""
+
+    kind = "segmenter"
+
+    @abstractmethod
+    def segment(self, image: Image) -> ArrayLike:
+        """Return a label image of the same size: 0 is background, and each other value a region."""
 
 
 class Descriptor(Plugin):
@@ -29,6 +39,8 @@ class Descriptor(Plugin):
     kind = "descriptor"
     value_type: ClassVar[type[np.generic]] = np.float32
     """The type that its values are kept in."""
+    takes_a_guess: ClassVar[bool] = False
+    """Whether a stretched picture will do for it, where the samples leave the pixels open."""
     training_images: ClassVar[int] = 256
     """The most images that `learn` is given."""
 
@@ -39,6 +51,27 @@ class Descriptor(Plugin):
     @abstractmethod
     def describe(self, image: Image) -> ArrayLike:
         """Return the finite values of an image of any size from 1×1 up."""
+
+    def describe_regions(self, image: Image, regions: Regions) -> ArrayLike:
+        """Optional: return a row for each of some regions of a picture at its full size.
+
+        The rows must be those that `describe` gives for the regions. It is for speed on small ones.
+        """
+        raise NotImplementedError
+
+    @property
+    def describes_regions(self) -> bool:
+        """Whether it defines `describe_regions`."""
+        return type(self).describe_regions is not Descriptor.describe_regions
+
+    @property
+    def least_side(self) -> float:
+        """The shorter side that it needs; a class attribute will do.
+
+        A larger picture is reduced no further than that, whatever the working size. With
+        `math.inf` it is never reduced, so that measurements are in its own pixels.
+        """
+        return 0
 
     def learn(self, images: Iterable[Image], seed: int) -> None:
         """Set the `learned` fields from one pass over a random sample of the training images."""
@@ -80,20 +113,6 @@ class Descriptor(Plugin):
     def value_range(self) -> tuple[float, float]:
         """The least and the greatest possible value; a class attribute will do."""
         return -math.inf, math.inf
-
-    @property
-    def libraries(self) -> Sequence[str]:
-        """The modules that it imports only inside its methods; a class attribute will do."""
-        return ()
-
-    def import_libraries(self) -> Sequence[str]:
-        """Import `libraries`, and return their names.
-
-        featfw does this before it starts threads. Large libraries change the process's environment
-        while they are imported, which can crash a decoder that is reading it.
-        """
-        with self.blamed("to import its libraries"):
-            return [import_module(name).__name__ for name in self.libraries]
 
     @cached_property
     def length(self) -> int:

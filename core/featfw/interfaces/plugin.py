@@ -3,9 +3,10 @@
 import dataclasses
 import time
 from abc import ABC
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
 from typing import Any, ClassVar, Literal, Self, dataclass_transform, get_type_hints
 
 import numpy as np
@@ -110,6 +111,20 @@ class Plugin(_Fields):
     def fitted(self) -> bool:
         """Whether every `learned` field is set."""
         return vars(self).keys() >= _learned_shapes(type(self)).keys()
+
+    @property
+    def libraries(self) -> Sequence[str]:
+        """The modules that it imports only inside its methods; a class attribute will do."""
+        return ()
+
+    def import_libraries(self) -> Sequence[str]:
+        """Import `libraries`, and return their names.
+
+        featfw does this before it starts threads. Large libraries change the process's environment
+        while they are imported, which can crash a decoder that is reading it.
+        """
+        with self.blamed("to import its libraries"):
+            return [import_module(name).__name__ for name in self.libraries]
 
     def identity(self) -> str:
         """Return a digest of anything outside code and state that results depend on, like weights.

@@ -61,6 +61,7 @@ def fit(
         familiarity=fit_familiarity(fitted.model, fitted.samples, features),
         training_digests=np.unique(features.short_digests(features.readable(samples))),
         why_not_saved=why_not_saved(fitted.model, fitted.samples, features),
+        regions="given as Region objects" if samples.has_regions else "",
     )
     return fitted._replace(model=model)
 
@@ -146,6 +147,7 @@ def fit_blocks(
         tuned.calibration,
         balanced_accuracy(validated.labels[counts], answers, validated.weights[counts]),
         len(samples),
+        rendering=pipeline.rendering,
     )
     return Fit(model, validated, probabilities, time.perf_counter() - start)
 

@@ -27,7 +27,7 @@ def fit_familiarity(model: Model, samples: Samples, features: Features) -> Famil
     folds = assign_folds(samples, runtime.seed)
     rows = TrainingSet(raw[0], samples.labels, folds, runtime.seed, tuning_size=_ROWS).tuning_rows
     quiet = Runtime(jobs=runtime.jobs, cache=runtime.cache)
-    others = _describable(model.describer, non_photos(), quiet)
+    others = _describable(Describer(model.descriptors, model.max_side), non_photos(), quiet)
     photos = ([block.take(rows[piece]) for block in raw] for piece in pieces(len(rows), 256))
     with serial_blas:
         fused = (np.hstack(fuse(model.scalers, model.fusion, m)) for m in chain(photos, others))

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from featfw.cache.keys import plugin_key
 from featfw.features.describer import Describer
+from featfw.images.rendering import Rendering
 from featfw.interfaces.block import Block
 from featfw.interfaces.kinds import Classifier, Descriptor, Fusion, Scaler
 from featfw.interfaces.plugin import Plugin
@@ -17,6 +18,7 @@ from featfw.learning.calibration import Calibration
 from featfw.learning.familiarity import Familiarity
 from featfw.learning.pipeline import Pipeline
 from featfw.support.arrays import Array, pieces, read_only
+from featfw.support.errors import UsageError
 from featfw.support.threads import ordered_map, serial_blas
 
 # A matrix product's rounding depends on its number of rows, so exactly this many are always scored
@@ -49,6 +51,7 @@ class Model:
         training_digests: The sorted `short_digests` of the training images; older models lack them.
         why_not_saved: The fault of a plugin that a model file would not bring back, if any.
         is_from_file: Whether it was loaded, so that its plugins hold nothing but learned fields.
+        regions: The options that gave it regions to learn from, or "" if it learned whole pictures.
     """
 
     descriptors: tuple[Descriptor, ...]
@@ -64,17 +67,32 @@ class Model:
     training_digests: Array | None = None
     why_not_saved: str = ""
     is_from_file: bool = False
+    rendering: Rendering = field(default_factory=Rendering)
+    regions: str = ""
 
     @cached_property
     def describer(self) -> Describer:
         """What this model's features come from."""
-        return Describer(self.descriptors, self.max_side)
+        return Describer(self.descriptors, self.max_side, self.rendering)
 
     @property
     def pipeline(self) -> Pipeline:
         """Its plugins, as they were fitted, with the first of its classifiers."""
         plugins = self.descriptors, self.scalers, self.fusion, self.classifiers[0]
-        return Pipeline(*plugins, self.max_side, overrides=("descriptors", "classifier"))
+        overrides = "descriptors", "classifier"
+        return Pipeline(*plugins, self.max_side, overrides=overrides, rendering=self.rendering)
+
+    def reading(self, rendering: Rendering) -> Model:
+        """Return it with these bands or this range in place of its own, as for another camera."""
+        return replace(self, rendering=rendering.over(self.rendering)) if rendering else self
+
+    def check_is_given_regions(self, has_regions: bool) -> None:
+        """Refuse whole pictures if it learned from regions, since its labels would mean nothing."""
+        if self.regions and not has_regions:
+            raise UsageError(
+                f"The model learned from regions ({self.regions}), and is given none. Choose them "
+                "in the same way, or use --segmenter whole if each picture is one cut-out region."
+            )
 
     @property
     def dimensions(self) -> int:

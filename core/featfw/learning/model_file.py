@@ -15,6 +15,7 @@ import numpy as np
 
 import featfw
 from featfw.features.describer import check_max_side
+from featfw.images.rendering import Rendering
 from featfw.interfaces.block import Block
 from featfw.interfaces.kinds import Classifier, Descriptor, Fusion, Scaler
 from featfw.interfaces.plugin import Plugin
@@ -27,7 +28,7 @@ from featfw.support.arrays import Array
 from featfw.support.atomic import atomic_write
 from featfw.support.errors import ModelError, PluginError, UsageError, one_line
 
-FORMAT = 2
+FORMAT = 3
 # Format 1 does not say whose plugin it means. These names were always the built-in ones.
 _BUILT_IN_OF_FORMAT_1 = frozenset(
     "scd csd cld htd ehd sigma covariance gist lbp bof spm hmax fisher color-fisher dinov2 "  # noqa: SIM905
@@ -77,6 +78,9 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "written_by": f"featfw {featfw.__version__}",
         "classes": model.classes,
         "max_side": model.max_side,
+        "bands": model.rendering.bands or None,
+        "range": model.rendering.range or None,
+        "regions": model.regions or None,
         "sharpness": model.calibration.sharpness,
         "offsets": model.calibration.offsets.tolist(),
         "cv_accuracy": model.cv_accuracy,
@@ -176,6 +180,8 @@ class _Reader:
             Familiarity(**self._arrays(members)) if members else None,
             self._array(digests) if digests else None,
             is_from_file=True,
+            rendering=Rendering.of(manifest.get("bands"), manifest.get("range")),
+            regions=str(manifest.get("regions") or ""),
         )
         self._finder.check_all_used()
         _check_parts(model)

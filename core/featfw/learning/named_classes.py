@@ -3,12 +3,13 @@
 A photo's probabilities are the softmax of its cosines with the names (Radford et al. 2021).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from featfw.features.describer import Describer
 from featfw.features.texts import describe_phrases
+from featfw.images.rendering import Rendering
 from featfw.interfaces.kinds import Descriptor
 from featfw.learning.calibration import Calibration
 from featfw.learning.model import Answers
@@ -26,6 +27,7 @@ class NamedClasses:
     descriptor: Descriptor
     classes: list[str]
     directions: Array
+    rendering: Rendering = field(default_factory=Rendering)
 
     @classmethod
     def of(cls, descriptor: Descriptor, names: list[str], runtime: Runtime) -> NamedClasses:
@@ -53,7 +55,7 @@ class NamedClasses:
     @property
     def describer(self) -> Describer:
         """What the photos' features come from."""
-        return Describer(self.descriptors, DEFAULT_MAX_SIDE)
+        return Describer(self.descriptors, DEFAULT_MAX_SIDE, self.rendering)
 
     def answers(self, features: Array) -> Answers:
         """Return each class's probability. There is no familiarity without training photos."""

@@ -4,11 +4,15 @@ A window of 2×2 cells of a grid takes the photo's mean colour, in each of its p
 weight is how far the log-odds of the label fall, on average over the windows that hide it.
 """
 
+from dataclasses import replace
 from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 
+from featfw.images.image import Image
+from featfw.images.region import Region
+from featfw.images.rendering import Rendering
 from featfw.learning.model import Answers, Model
 from featfw.learning.prediction import stream_answers
 from featfw.support.arrays import Array
@@ -29,12 +33,19 @@ class Evidence(NamedTuple):
     weights: Array
 
 
-def weigh_regions(model: Model, pixels: Array, runtime: Runtime) -> Evidence:
-    """Label a photo that has the model's working size, whole and with each window covered."""
-    color, found = pixels.mean(axis=(0, 1)).round(), []
-    pictures = chain([pixels], (_covered(pixels, place, color) for place in _PLACES))
-    while some := list(islice(pictures, max(1, _BYTES_AT_ONCE // pixels.nbytes))):
-        found += [answers for _, answers in stream_answers(model, some, runtime)]
+def weigh_regions(model: Model, image: Image, runtime: Runtime) -> Evidence:
+    """Label an image that has the size that the model needs, whole and with each window covered."""
+    if model.rendering.range or not image.has_pixels:
+        values = image.samples
+    else:
+        values, model = image.pixels, replace(model, rendering=Rendering())
+    color, found = values.mean(axis=(0, 1)), []
+    color = color if values.dtype.kind == "f" else color.round()
+    mask = image.mask if image.is_masked else None
+    pictures = chain([values], (_covered(values, place, color) for place in _PLACES))
+    while some := list(islice(pictures, max(1, _BYTES_AT_ONCE // values.nbytes))):
+        sources = [each if mask is None else Region.of(each, mask) for each in some]
+        found += [answers for _, answers in stream_answers(model, sources, runtime)]
     probabilities, (familiarity, *_) = Answers.joined(found, len(model.classes))
     label = int(probabilities[0].argmax())
     # The other classes are added up, since 1 − p rounds to 0 where the model is sure.

@@ -1,9 +1,10 @@
 """A choice of descriptors, scalers, fusion and classifier."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from featfw.features.describer import check_max_side
+from featfw.features.describer import Describer, check_max_side
+from featfw.images.rendering import Bands, Range, Rendering
 from featfw.interfaces.kinds import Classifier, Descriptor, Fusion, Scaler
 from featfw.registry.choosing import (
     DescriptorSpecs,
@@ -30,6 +31,7 @@ class Pipeline:
     preset: str | None = None
     overrides: tuple[str, ...] = ()
     registry: RegistryPath = None
+    rendering: Rendering = field(default_factory=Rendering)
 
     @classmethod
     def choose(
@@ -41,12 +43,14 @@ class Pipeline:
         fusion: str | Fusion | None = None,
         classifier: str | Classifier | None = None,
         max_side: int = DEFAULT_MAX_SIDE,
+        bands: Bands = None,
+        range: Range = None,
         registry: RegistryPath = None,
     ) -> Pipeline:
         """Start from a preset and replace the parts that are given.
 
         Descriptors without a preset get `zscore`, `concat` and `svm-rbf`. With neither, the
-        preset is `accurate`.
+        preset is `accurate`. `bands` and `range` say how the 8-bit picture is made from samples.
         """
         names = Registry(registry)
         if preset is None and descriptors is None:
@@ -72,9 +76,15 @@ class Pipeline:
             preset and normal_name(preset),
             tuple(part for part, value in given.items() if value),
             registry,
+            Rendering.of(bands, range),
         )
         pipeline.fusion.check([descriptor.spec for descriptor in chosen])
         return pipeline
+
+    @property
+    def describer(self) -> Describer:
+        """What its features come from."""
+        return Describer(self.descriptors, self.max_side, self.rendering)
 
     @property
     def choices(self) -> dict[str, Any]:
@@ -90,6 +100,7 @@ class Pipeline:
             "preset": self.preset,
             **{part: specs[part] for part in self.overrides},
             "max_side": None if self.max_side == DEFAULT_MAX_SIDE else self.max_side,
+            **self.rendering.options,
             "registry": self.registry,
         }
         return {name: value for name, value in choices.items() if value is not None}
@@ -109,4 +120,5 @@ class Pipeline:
             "fusion": self.fusion.spec,
             "classifier": self.classifier.spec,
             "max_side": self.max_side,
+            **{name: value for name, value in self.rendering.options.items() if value},
         }

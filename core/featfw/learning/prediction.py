@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from featfw.features.batch import Batch, Column
 from featfw.features.extraction import Answer, extract_batches
-from featfw.images.decode import ImageLike
+from featfw.images.region import Source
+from featfw.images.regions import Box
 from featfw.interfaces.block import Block
 from featfw.learning.familiarity import UNFAMILIAR
 from featfw.learning.model import Answers, Model
@@ -23,6 +24,7 @@ class Prediction(NamedTuple):
     Attributes:
         probabilities: Every class's, in the order of the model's classes, if they were asked for.
         familiarity: How it compares with the training photos, from 0 to 1, if the model can tell.
+        box: For a region, its number and its place.
     """
 
     path: str
@@ -31,6 +33,7 @@ class Prediction(NamedTuple):
     error: str = ""
     probabilities: Array | None = None
     familiarity: float | None = None
+    box: Box | None = None
 
     def doubt(self, min_probability: float = 0) -> str:
         """Return why the label is unsure, in a word, or "" if it is not."""
@@ -41,7 +44,7 @@ class Prediction(NamedTuple):
 
 
 def stream_answers(
-    model: Model | NamedClasses, sources: Sequence[ImageLike], runtime: Runtime
+    model: Model | NamedClasses, sources: Sequence[Source], runtime: Runtime
 ) -> Generator[tuple[Batch, Answers]]:
     """Yield the answers for each batch of photos. The batch has their errors and digests."""
     if isinstance(model, NamedClasses):
@@ -72,7 +75,7 @@ def stream_answers(
 
 def stream_predictions(
     model: Model | NamedClasses,
-    sources: Sequence[ImageLike],
+    sources: Sequence[Source],
     paths: Sequence[str],
     runtime: Runtime,
     *,
@@ -83,11 +86,14 @@ def stream_predictions(
     with closing(stream_answers(model, sources, runtime)) as batches:
         for batch, (rows, familiarity) in batches:
             names = paths[start : start + len(batch)]
+            boxes = [record.box for record in batch.records]
             labels = [model.classes[label] for label in rows.argmax(axis=1).tolist()]
             best, shares = rows.max(axis=1).tolist(), rows if all_classes else repeat(None)
             known = [None if isnan(value) else value for value in familiarity.tolist()]
-            predictions = list(map(Prediction, names, labels, best, repeat(""), shares, known))
+            predictions = list(
+                map(Prediction, names, labels, best, repeat(""), shares, known, boxes)
+            )
             for row, reason in batch.errors.items():
-                predictions[row] = Prediction(names[row], error=reason)
+                predictions[row] = Prediction(names[row], error=str(reason), box=boxes[row])
             yield predictions
             start += len(batch)

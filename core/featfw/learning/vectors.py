@@ -25,7 +25,7 @@ def learn_scaling(pipeline: Pipeline, samples: Samples, runtime: Runtime) -> Pip
     """Fit all that needs no labels, from descriptors to fusion, on a random sample of photos."""
     rows = np.random.default_rng(runtime.seed).permutation(len(samples))[:_MOST_PHOTOS]
     drawn = Samples.of(samples.take(np.sort(rows)).sources)
-    features = Features(drawn, pipeline.max_side, runtime, quiet=True)
+    features = Features(drawn, pipeline.max_side, runtime, rendering=pipeline.rendering, quiet=True)
     learned = features.prepare(pipeline.descriptors, drawn)
     if not (readable := features.readable(drawn)):
         raise UsageError("None of the images can be read.")

@@ -8,9 +8,11 @@ import re
 import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, BinaryIO
 
+from featfw.images.region import box_of
+from featfw.images.regions import Box
 from featfw.support.atomic import AnyPath, expand_home
 from featfw.support.streams import is_stream
 from featfw.support.text import valid_unicode
@@ -82,14 +84,16 @@ def write_tested_photos(file: BinaryIO, result: Result, table: AnyPath) -> None:
 
     def rows() -> Iterator[Sequence[object]]:
         columns = _probability_columns(setting.classes)
-        yield "path", "label", "predicted", "probability", *map(text_cell, carried), *columns
+        places = place_headings(setting.tested.has_regions)
+        yield *places, "label", "predicted", "probability", *map(text_cell, carried), *columns
         for row in scores.least_believable.tolist():
             shares = [f"{share:.6f}" for share in scores.probabilities[row].tolist()]
             label, predicted = scores.labels[row], scores.predicted[row]
             given = others[row].by_heading if others[row] else {}
             cells = (text_cell(given.get(heading, "")) for heading in carried)
             answer = classes[predicted], shares[predicted]
-            yield paths[row], classes[label], *answer, *cells, *shares
+            box = box_of(setting.tested.sources[row]) or ()
+            yield paths[row], *box, classes[label], *answer, *cells, *shares
 
     texts = [*paths, *setting.classes, *carried, *(cells.joined for cells in others if cells)]
     write_csv(file, rows(), texts)
@@ -136,23 +140,30 @@ def write_predictions(
     classes: Sequence[object],
     *,
     all_classes: bool,
+    of_regions: bool = False,
     table: AnyPath | None = None,
 ) -> None:
     """Write a row for each prediction, as it comes. `paths` are those that will come."""
     columns = _probability_columns(classes) if all_classes else []
-    label_cell, path_cell = cache(text_cell), path_cells(table)
+    label_cell, path_cell = cache(text_cell), lru_cache(1)(path_cells(table))
 
     def rows() -> Iterator[Sequence[object]]:
-        yield "path", "label", "probability", "error", "familiarity", *columns
-        for path, label, probability, error, probabilities, familiarity in predictions:
+        yield *place_headings(of_regions), "label", "probability", "error", "familiarity", *columns
+        for path, label, probability, error, probabilities, familiarity, box in predictions:
+            place = path_cell(path), *(box or ())
             if error:
-                yield path_cell(path), "", "", text_cell(error), "", *[""] * len(columns)
+                yield *place, "", "", text_cell(error), "", *[""] * len(columns)
                 continue
             known = "" if familiarity is None else f"{familiarity:.4f}"
             shares = () if probabilities is None else map("{:.6f}".format, probabilities.tolist())
-            yield path_cell(path), label_cell(label), f"{probability:.6f}", "", known, *shares
+            yield *place, label_cell(label), f"{probability:.6f}", "", known, *shares
 
     write_csv(file, rows(), [*map(path_cell, paths), *classes])
+
+
+def place_headings(of_regions: bool) -> tuple[str, ...]:
+    """Return the headings that say which photo, or which region, a row is about."""
+    return ("path", *Box._fields) if of_regions else ("path",)
 
 
 def _probability_columns(classes: Sequence[object]) -> list[str]:

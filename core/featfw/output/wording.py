@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from featfw.evaluation.metrics import Scores
     from featfw.evaluation.results import Comparison, Setting
     from featfw.images.degrade import Degradation
+    from featfw.images.regions import Box
     from featfw.search.duplicates import Copy, Duplicates
     from featfw.search.similar.searcher import Searches
 
@@ -49,17 +50,20 @@ def settings(chosen: list[dict[str, Any]]) -> str:
 def sizes(setting: Setting) -> str:
     """Return the numbers of classes and images."""
     tested = len(setting.test_paths)
-    has_groups = setting.n_test_groups < tested
+    noun, has_groups = setting.tested.noun, setting.n_test_groups < tested
     groups = f" in {counted(setting.n_test_groups, 'group')}" if has_groups else ""
+    if setting.tested.has_regions:
+        pictures = len(set(setting.test_paths))
+        groups = f" of {counted(pictures, 'picture')}{groups * (setting.n_test_groups < pictures)}"
     classes = counted(len(setting.classes), "class")
     folds, repeats = setting.protocol.folds, setting.protocol.repeats
     if folds:
         times = f", {repeats} times" if repeats > 1 else ""
-        return f"{classes}, {counted(tested, 'image')}{groups}, tested in {folds} folds{times}"
+        return f"{classes}, {counted(tested, noun)}{groups}, tested in {folds} folds{times}"
     if setting.unknown_classes is not None:
         kind = "training" if setting.is_training_accuracy else "test"
-        return f"{classes}, {counted(tested, f'{kind} image')}{groups}"
-    return f"{classes}, {setting.n_train:,} training and {counted(tested, 'test image')}{groups}"
+        return f"{classes}, {counted(tested, f'{kind} {noun}')}{groups}"
+    return f"{classes}, {setting.n_train:,} training and {counted(tested, f'test {noun}')}{groups}"
 
 
 def unknown_classes(setting: Setting) -> str:
@@ -67,7 +71,8 @@ def unknown_classes(setting: Setting) -> str:
     if not (counts := setting.unknown_classes):
         return ""
     names = listed([f"{name} ({count:,})" for name, count in counts.items()], most=12)
-    return f"{counted(sum(counts.values()), 'image')} of classes that the model lacks: {names}"
+    total = counted(sum(counts.values()), setting.tested.noun)
+    return f"{total} of classes that the model lacks: {names}"
 
 
 def untested_classes(setting: Setting) -> str:
@@ -86,7 +91,7 @@ def learned_images(setting: Setting) -> str:
     if setting.is_training_accuracy:
         return "The model learned from all these images, so the figures are training accuracy."
     if setting.training_images:
-        count = counted(setting.training_images, "image")
+        count = counted(setting.training_images, setting.tested.noun)
         return f"{count} that the model learned from, or copies of those, are not in the figures."
     return ""
 
@@ -158,9 +163,14 @@ def familiarity(share: float | None) -> str:
     return "" if share is None else f"{math.floor(100 * share) / 100:.2f}"
 
 
-def labels_summary(photos: int, unsure: int) -> str:
-    """Return one sentence on some labelled photos."""
-    return counted(photos, "photo") + (f", {unsure:,} unsure." if unsure else ".")
+def place(path: str, box: Box | None) -> str:
+    """Return a photo's path, or "a.png, region 7"."""
+    return f"{path}, region {box.region}" if box else path
+
+
+def labels_summary(photos: int, unsure: int, noun: str) -> str:
+    """Return one sentence on some labelled photos or regions."""
+    return counted(photos, noun) + (f", {unsure:,} unsure." if unsure else ".")
 
 
 def damage(degradation: Degradation) -> str:

@@ -69,6 +69,11 @@ def featfw_copy_detectors() -> Offers | None:
 
 
 @hookspec
+def featfw_segmenters() -> Offers | None:
+    """Return segmenter classes by name."""
+
+
+@hookspec
 def featfw_presets() -> Mapping[str, Preset] | None:
     """Return presets by name."""
 

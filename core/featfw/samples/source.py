@@ -3,14 +3,16 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 
 from featfw.samples.folders.data_set import read_data_set, read_test_set
+from featfw.samples.folders.inputs import read_inputs
 from featfw.samples.folders.names import class_key
+from featfw.samples.region_choice import RegionChoice, RegionOptions
 from featfw.samples.table import Samples
 from featfw.samples.tables.label_table import Columns, read_label_table
 from featfw.samples.tables.sheet import is_table
@@ -24,8 +26,10 @@ log = logging.getLogger("featfw")
 _TABLES_IN_A_FOLDER = "*.[ct]sv", "*.jsonl", "train/*.[ct]sv", "train/*.jsonl"
 
 
-class ReadingOptions(TypedDict, total=False):
+class ReadingOptions(RegionOptions, total=False):
     """The keyword arguments, beside DATA, of every command that reads labelled photos.
+
+    They include the `RegionOptions`.
 
     Attributes:
         class_depth: How many levels down the class folders are. None finds out.
@@ -63,9 +67,18 @@ class DataSource:
     copies: str = DEFAULT_COPIES
     every_part: bool = False
     keep_other_cells: bool = False
+    regions: RegionChoice = field(default_factory=RegionChoice)
+
+    @classmethod
+    def of(
+        cls, data: str | Path | None, test: str | Path | None = None, **options: Any
+    ) -> DataSource:
+        """Return the source that a command's keyword arguments give."""
+        regions, others = RegionChoice.taken_from(options)
+        return cls(data, test, regions=regions, **others)
 
     def __post_init__(self) -> None:
-        if any(self.columns) and not (is_table(self.data) or is_table(self.test)):
+        if any(self.columns) and not any(map(is_table, (self.data, self.test, self.regions.boxes))):
             raise UsageError("--images and the column options are for a table, such as labels.csv.")
         if self.group_column and not all(map(is_table, filter(None, (self.data, self.test)))):
             raise UsageError("With --group-column, both DATA and --test must be tables.")
@@ -90,6 +103,7 @@ class DataSource:
             "label_column": self.label_column,
             "group_column": self.group_column,
             "copies": None if self.copies == DEFAULT_COPIES else self.copies,
+            **self.regions.options,
         }
 
     @contextmanager
@@ -111,19 +125,27 @@ class DataSource:
 
         The classes are the `known` ones, as they are spelled there, and then any others.
         """
-        if is_table(path):
-            found = self._read_table(path)
+        if self.regions.boxes or is_table(path):
+            found = self._read_table(path) if is_table(path) else self._read_pictures(path)
             found = found.test if found.tested.any() else found
         else:
             keys = {class_key(str(name)) for name in known}
             with _pointing_to_tables(path):
-                found = read_test_set(path, keys, self.class_depth)
+                found = read_test_set(path, keys, self.class_depth, self.regions.masks)
         return replace(found.with_classes(known), tested=np.ones(len(found), bool))
 
     def _read_table(self, path: str | Path) -> Samples:
         return read_label_table(
-            path, self.columns, every_part=self.every_part, keep_other_cells=self.keep_other_cells
+            path,
+            self.columns,
+            boxed=bool(self.regions.boxes),
+            every_part=self.every_part,
+            keep_other_cells=self.keep_other_cells,
         )
+
+    def _read_pictures(self, path: str | Path) -> Samples:
+        """List pictures that need no labels, since their boxes have them."""
+        return self._read_table(path) if is_table(path) else read_inputs([path], self.class_depth)
 
     def _read_folder(self, data: str | Path, test: str | Path | None, testing: bool) -> Samples:
         with _pointing_to_tables(data):
@@ -133,9 +155,17 @@ class DataSource:
                 class_depth=self.class_depth,
                 testing=testing,
                 every_part=self.every_part,
+                masks=self.regions.masks,
             )
 
     def _read(self, data: str | Path, testing: bool) -> Samples:
+        if self.regions.boxes:
+            whole = self._read_pictures(data)
+            if self.test is None:
+                return whole if testing else Samples.joined(whole.training)
+            test = self.read_to_test(self.test, whole.classes)
+            training = whole if self.every_part else whole.training
+            return Samples.joined(replace(training, classes=test.classes), test)
         if not (is_table(data) or is_table(self.test)):
             return self._read_folder(data, self.test, testing)
         whole = self._read_table(data) if is_table(data) else self._read_folder(data, None, False)

@@ -34,6 +34,12 @@ def check_classes(samples: Samples, least: int = 2) -> None:
     short = np.flatnonzero(counts < least)
     if samples.declared is not None and len(short) and files[short].min() >= least:
         raise _untestable(samples, short, f"each needs photos in at least {least} groups")
+    for label in short if samples.has_regions else ():
+        raise UsageError(
+            f"The class '{classes[label]}' has regions in {counted(counts[label], 'picture')} and "
+            f"needs them in at least {least}, since no picture is both learned from and tested on. "
+            "Add pictures, or remove the class."
+        )
     for label in short:
         copies = files[label] - counts[label]
         besides = f" besides {copies} copies of others," if copies else ""

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from featfw.images.decode import ImageLike, name_of
+from featfw.images.decode import name_of
+from featfw.images.region import Region, Source, picture_of
 from featfw.samples.folders.names import class_key
 from featfw.support.arrays import Array
 
@@ -44,7 +46,7 @@ class Samples:
     """One row for each photo. Make it with `of`.
 
     Attributes:
-        sources: Each photo, as a path or in any other form.
+        sources: Each photo, as a path or in any other form; or each region.
         classes: The names that the labels stand for.
         labels: Each photo's position in `classes`, or `NO_LABEL`.
         groups: For each photo, the first row of those that no split may part it from.
@@ -56,7 +58,7 @@ class Samples:
         left_out: Files that were found, but are not in the table.
     """
 
-    sources: Sequence[ImageLike]
+    sources: Sequence[Source]
     classes: list[Any]
     labels: Array
     groups: Array
@@ -70,7 +72,7 @@ class Samples:
     @classmethod
     def of(
         cls,
-        sources: Sequence[ImageLike],
+        sources: Sequence[Source],
         classes: Sequence[Any] = (),
         labels: ArrayLike = NO_LABEL,
         *,
@@ -122,9 +124,19 @@ class Samples:
         """The test part."""
         return self.take(self.tested)
 
+    @cached_property
+    def has_regions(self) -> bool:
+        """Whether any sample is a region."""
+        return any(isinstance(source, Region) for source in self.sources)
+
+    @property
+    def noun(self) -> str:
+        """What messages call a sample."""
+        return "region" if self.has_regions else "image"
+
     def name(self, row: int) -> str:
         """Return a photo's path, or its position in words."""
-        return name_of(self.sources[row]) or f"image {self.origins[row]}"
+        return name_of(picture_of(self.sources[row])) or f"image {self.origins[row]}"
 
     def take(self, rows: Array) -> Samples:
         """Return the table of some rows, which are given by their numbers or by a mask."""
@@ -141,12 +153,18 @@ class Samples:
             other_cells=self.other_cells[rows],
         )
 
+    def without_empty_classes(self) -> Samples:
+        """Return the table without the classes that no sample has."""
+        used = np.unique(self.labels[self.labels != NO_LABEL])
+        labels = np.where(self.labels == NO_LABEL, NO_LABEL, np.searchsorted(used, self.labels))
+        return replace(self, classes=[self.classes[label] for label in used], labels=labels)
+
     def with_classes(self, known: Sequence[object]) -> Samples:
         """Return the table with these classes, however spelled, and then any others."""
         classes = list(map(str, known))
         numbers = {class_key(name): label for label, name in enumerate(classes)}
         labels = self.labels.copy()
-        for label in np.unique(self.labels):
+        for label in np.unique(self.labels[self.labels != NO_LABEL]):
             name = self.classes[label]
             if (key := class_key(name)) not in numbers:
                 numbers[key] = len(classes)

@@ -39,7 +39,9 @@ def find_copies(features: Features, detector: CopyDetector, labels: Array | None
     runtime, sketches = features.runtime, sketches_of(features, detector)
     cache = None
     if runtime.cache:
-        cache = _PairCache(CacheTable(plugin_key(detector), runtime), features.digests)
+        cache = _PairCache(
+            CacheTable(plugin_key(detector, features.rendering), runtime), features.digests
+        )
     with (
         features.stopwatch.stage("copies"),
         runtime.progress("Finding copies", len(sketches)) as advance,

@@ -2,6 +2,8 @@
 
 Only copies with the same label can flatter a figure, so pictures that differ and have different
 labels are not grouped. One picture with two labels is a conflict, which is named and kept together.
+
+Regions are judged by their whole pictures. All those of one picture and of its copies are a group.
 """
 
 import logging
@@ -12,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from featfw.features.table import Features
+from featfw.images.region import Region, picture_of
 from featfw.interfaces.copies import CopyDetector
 from featfw.registry.lookup import Registry, RegistryPath
 from featfw.samples.splits import check_classes, count_groups
@@ -59,7 +62,8 @@ class CopyCheck:
         self._features, self._detector = features, Registry(registry).create(CopyDetector, copies)
         self._looks_at_pixels = bool(self._detector.length)
         self._remedy = f" {_REMEDY}" if self._looks_at_pixels else ""
-        if self._looks_at_pixels and features.max_side == SKETCH_SIDE:
+        self._of_regions = features.samples.has_regions
+        if self._looks_at_pixels and features.max_side == SKETCH_SIDE and not self._of_regions:
             features.add_to_next_pass(self._detector)
 
     def grouped(self, samples: Samples, least: int = 0) -> Samples:
@@ -124,19 +128,23 @@ class CopyCheck:
         left_out = [self._likeness(whole, row, original) for row, original in pairs]
         _check_two_classes_are_left(samples, is_copy, self._remedy)
         if left_out:
-            count = counted(len(left_out), "test image")
+            count = counted(len(left_out), f"test {samples.noun}")
             log.info("Leaving out %s with a copy or a group in training.", count)
-        return samples.take(~is_copy), left_out
+        return samples.take(~is_copy), list(dict.fromkeys(left_out))
 
     @cached_property
     def conflicts(self) -> list[LikePhotos]:
         """The photos whose label differs from that of the first in their group."""
+        if self._of_regions:
+            return []
         samples, groups = self._features.samples, self._search.groups
         rows = np.flatnonzero(samples.labels != samples.labels[groups]).tolist()
         return [self._likeness(samples, row, groups[row]) for row in rows]
 
     @cached_property
     def _search(self) -> _Found:
+        if self._of_regions:
+            return _search_pictures(self._features, self._detector)
         features = self._features.at_size(SKETCH_SIDE) if self._looks_at_pixels else self._features
         labels = features.samples.labels
         near, links, unchanged = find_copies(features, self._detector, labels)
@@ -149,13 +157,14 @@ class CopyCheck:
     def _found(self) -> _Found:
         """The search's result. What the user should know of it is logged on first use."""
         found, samples = self._search, self._features.samples
-        sizes = np.bincount(found.groups)
-        if copies := len(found.groups) - np.count_nonzero(sizes):
-            groups = int(np.sum(sizes > 1))
-            count = counted(groups, "group")
-            log.info("Found %s of copies, with %s images in all.", count, f"{copies + groups:,}")
+        groups = found.groups[_first_regions(samples)[0]] if self._of_regions else found.groups
+        if len(sizes := (counts := np.bincount(groups))[counts > 1]):
+            count = counted(len(sizes), "group")
+            log.info("Found %s of copies, with %s images in all.", count, f"{sizes.sum():,}")
         for sites in self.joined_groups[:_MOST_NAMED]:
             log.warning("Copies join the groups %s, which count as one.", listed(sites, most=12))
+        if self._of_regions:
+            return found
         _warn_of_lumps(replace(samples, groups=found.groups))
         for row in np.flatnonzero(samples.labels != samples.labels[found.groups])[:_MOST_NAMED]:
             pair = found.groups[row], row
@@ -182,6 +191,25 @@ class CopyCheck:
         return LikePhotos(samples.name(row), likeness, samples.name(original))
 
 
+def _first_regions(samples: Samples) -> tuple[Array, Array]:
+    """Return the first row of each picture, and for each row its picture's place among those."""
+    pictures = [
+        id(s.picture) if isinstance(s, Region) else -n for n, s in enumerate(samples.sources)
+    ]
+    firsts, places = np.unique(first_rows(pictures), return_inverse=True)
+    return firsts, places
+
+
+def _search_pictures(features: Features, detector: CopyDetector) -> _Found:
+    """Search the whole pictures of regions, and give each region the result of its picture."""
+    firsts, places = _first_regions(features.samples)
+    pictures = Samples.of([picture_of(features.samples.sources[row]) for row in firsts])
+    whole = Features(pictures, SKETCH_SIDE, features.runtime, None, features.rendering, quiet=True)
+    whole.stopwatch = features.stopwatch
+    near, links, _ = find_copies(whole, detector)
+    return _Found(firsts[identical_files(whole)][places], firsts[near][places], firsts[links])
+
+
 def _first_trained(samples: Samples) -> Array:
     """Return for each row the origin of the first training photo in its group, or else −1."""
     rows = _first_sharing(samples.groups, np.flatnonzero(~samples.tested))
@@ -201,9 +229,10 @@ def _check_groups(samples: Samples, least: int) -> None:
     if np.sum(counts >= least) >= (2 if samples.declared is None else len(counts)):
         return
     label = int(np.argmin(counts))
-    images = counted(int(np.sum(samples.labels == label)), "image")
+    images = counted(int(np.sum(samples.labels == label)), samples.noun)
+    how = "lie in pictures that are" if samples.has_regions else "are"
     raise UsageError(
-        f"The {images} of the class '{samples.classes[label]}' are near copies of one another. "
+        f"The {images} of the class '{samples.classes[label]}' {how} near copies of one another. "
         f"That leaves it {counted(counts[label], 'group')}, and it takes {least} to measure "
         f"anything. Add other scenes. {_REMEDY}"
     )

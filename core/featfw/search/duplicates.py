@@ -13,6 +13,7 @@ from featfw.cache.table import CacheTable
 from featfw.features.table import Features
 from featfw.images.geometry import Size
 from featfw.images.image_file import ImageFile
+from featfw.images.rendering import Rendering
 from featfw.interfaces.copies import CopyDetector, Finding, Relation
 from featfw.samples.folders.walk import file_identity
 from featfw.samples.table import LeftOut, Samples
@@ -62,10 +63,12 @@ class _File(NamedTuple):
     row: int
 
 
-def find_duplicates(paths: list[str], detector: CopyDetector, runtime: Runtime) -> Duplicates:
+def find_duplicates(
+    paths: list[str], detector: CopyDetector, runtime: Runtime, rendering: Rendering | None = None
+) -> Duplicates:
     """Group the photos that have a copy, and choose the best of each group."""
     samples = Samples.of(_each_file_once(paths))
-    features = Features(samples, SKETCH_SIDE, runtime)
+    features = Features(samples, SKETCH_SIDE, runtime, rendering=rendering)
     groups, sketches = find_copies(features, detector).groups, sketches_of(features, detector)
     readable = features.readable(samples).origins
 
@@ -80,7 +83,7 @@ def find_duplicates(paths: list[str], detector: CopyDetector, runtime: Runtime) 
 
     def examined(position: int) -> bytes:
         firsts = [first for first, *_ in candidates[position]]
-        files = [ImageFile(file.path, file.digest) for file in firsts]
+        files = [ImageFile(file.path, file.digest, features.rendering) for file in firsts]
         try:
             with detector.blamed("to examine a group of copies"):
                 findings = detector.examine(
@@ -93,7 +96,7 @@ def find_duplicates(paths: list[str], detector: CopyDetector, runtime: Runtime) 
 
     detector.import_libraries()
     contents = [b"".join(first.digest for first, *_ in group) for group in candidates]
-    results = CacheTable(plugin_key(detector) + b"findings", runtime).get_or_compute(
+    results = CacheTable(plugin_key(detector, rendering) + b"findings", runtime).get_or_compute(
         contents, examined, "Comparing"
     )
     found = [

@@ -58,6 +58,18 @@ class UnreadableImageError(FeatfwError, OSError):
     """An image file that cannot be decoded."""
 
 
+class AmbiguousSamplesError(UnreadableImageError, ValueError):
+    """A picture from whose samples an 8-bit one could only be guessed."""
+
+
+def missing_extra(need: str, extra: str) -> UsageError:
+    """Return the error that says how to install an optional part."""
+    return UsageError(
+        f'{need}. In a clone of featfw: pip install --prefer-binary ".[{extra}]". '
+        f'From its git URL: pip install --prefer-binary "featfw[{extra}] @ git+URL"'
+    )
+
+
 def suggest(word: str, valid: Iterable[str]) -> str:
     """Return a sentence with the valid words nearest to `word`, or all of them if none is near."""
     choices = sorted(valid)

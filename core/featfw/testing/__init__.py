@@ -10,11 +10,12 @@ from featfw.testing.checks import (
     check_descriptor,
     check_fusion,
     check_scaler,
+    check_segmenter,
     laws,
     parametrize_with_laws,
 )
 from featfw.testing.law import Law, LawViolationError
-from featfw.testing.strategies import images
+from featfw.testing.strategies import images, masked_images, masks
 
 __all__ = [
     "Law",
@@ -23,8 +24,11 @@ __all__ = [
     "check_descriptor",
     "check_fusion",
     "check_scaler",
+    "check_segmenter",
     "images",
     "laws",
+    "masked_images",
+    "masks",
     "parametrize_with_laws",
     "strategies",
 ]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from featfw.interfaces.by_kind import INTERFACES
-from featfw.interfaces.kinds import Classifier, Descriptor, Fusion, Scaler
+from featfw.interfaces.kinds import Classifier, Descriptor, Fusion, Scaler, Segmenter
 from featfw.interfaces.plugin import Plugin
 from featfw.registry.catalog import find_any
 from featfw.registry.lookup import Registry, RegistryPath
@@ -14,6 +14,7 @@ from featfw.testing.descriptor_laws import descriptor_laws
 from featfw.testing.detector_laws import detector_laws
 from featfw.testing.law import DEFAULT_EXAMPLES, Law
 from featfw.testing.learner_laws import classifier_laws, fusion_laws, scaler_laws
+from featfw.testing.region_laws import segmenter_laws
 
 _LAWS: dict[str, Callable[[Any], list[Law]]] = {
     "descriptor": descriptor_laws,
@@ -21,6 +22,7 @@ _LAWS: dict[str, Callable[[Any], list[Law]]] = {
     "fusion": fusion_laws,
     "classifier": classifier_laws,
     "copy-detector": detector_laws,
+    "segmenter": segmenter_laws,
 }
 
 
@@ -63,6 +65,13 @@ def check_classifier(
 ) -> None:
     """Like `check_descriptor`, for a classifier."""
     _check(classifier, examples, seed)
+
+
+def check_segmenter(
+    segmenter: Segmenter | str, *, examples: int = DEFAULT_EXAMPLES, seed: int = 0
+) -> None:
+    """Like `check_descriptor`, for a segmenter."""
+    _check(segmenter, examples, seed)
 
 
 def parametrize_with_laws(plugins: Iterable[Plugin | str]) -> Any:

@@ -25,6 +25,7 @@ from featfw.testing.law import (
     require_cuts_refused,
     restored,
 )
+from featfw.testing.region_laws import region_image, region_laws
 
 _THREADS = 4
 _CORNER_SIZES = ((1, 1), (1, 5000), (193, 16), (256, 256))
@@ -34,7 +35,12 @@ def descriptor_laws(descriptor: Descriptor) -> list[Law]:
     """Return the laws of one descriptor. If it has yet to learn, a clone learns from drawings."""
     subject = _Subject(descriptor)
     with descriptor.blamed("to declare a sequence of invariants"):
-        return value_laws(descriptor, subject) + distance_laws(descriptor, subject.values)
+        return [
+            *value_laws(descriptor, subject),
+            *region_laws(descriptor, lambda: subject.descriptor),
+            *_invariant_laws(descriptor, subject),
+            *distance_laws(descriptor, subject.values),
+        ]
 
 
 def value_laws(descriptor: Descriptor, subject: _Subject | None = None) -> list[Law]:
@@ -42,10 +48,11 @@ def value_laws(descriptor: Descriptor, subject: _Subject | None = None) -> list[
     subject, law = subject or _Subject(descriptor), partial(Law, descriptor.spec)
     one = st.tuples(strategies.images())
     corners = [(np.full((*size, 3), v, np.uint8),) for size in _CORNER_SIZES for v in (0, 255)]
+    masked = strategies.masked_images()
     layouts = st.tuples(strategies.non_contiguous())
     laws = [
         # With a subject of its own, so that learning is checked too.
-        law(IN_BOUNDS, in_bounds(_Subject(descriptor).values), one, corners),
+        law(IN_BOUNDS, in_bounds(_Subject(descriptor).runs), masked, corners),
         law("one distinct name per value", subject.names_are_distinct),
         law("declared length", subject.has_its_length, one, corners),
         law("finite", subject.is_finite, one, corners),
@@ -63,6 +70,11 @@ def value_laws(descriptor: Descriptor, subject: _Subject | None = None) -> list[
     if descriptor.describes_text:
         texts = st.tuples(st.text(min_size=1, max_size=8))
         laws.append(law("describes text like an image", subject.describes_text, texts))
+    return laws
+
+
+def _invariant_laws(descriptor: Descriptor, subject: _Subject) -> list[Law]:
+    laws, law = [], partial(Law, descriptor.spec)
     for invariant in descriptor.invariants:
         pixels = strategies.images().map(invariant.prepare).filter(invariant.applies)
         cases = st.tuples(pixels, st.integers(0, 255))
@@ -94,6 +106,11 @@ class _Subject:
 
     def values(self, pixels: Array, descriptor: Descriptor | None = None) -> Array:
         return np.array((descriptor or self.descriptor).describe(Image(pixels)))
+
+    def runs(self, pixels: Array, mask: Array | None = None) -> None:
+        self.values(pixels)
+        if mask is not None:
+            self.descriptor.describe(region_image(pixels, mask))
 
     def names_are_distinct(self) -> None:
         require(self.names, "there are no names")

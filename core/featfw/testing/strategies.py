@@ -1,4 +1,4 @@
-"""Hypothesis strategies for H×W×3 uint8 images, which shrink towards small and plain ones.
+"""Hypothesis strategies for H×W×3 uint8 images and their masks. They shrink towards plain ones.
 
 Each kind of content takes a strategy for its (height, width).
 """
@@ -109,6 +109,36 @@ def images() -> Images:
     others = tiny(), extreme_aspect(), contents(sizes(200, 420)), non_contiguous(), read_only()
     # Composite, so that each group is equally likely however many kinds it has.
     return st.sampled_from([ordinary, ordinary, ordinary, *others]).flatmap(lambda group: group)
+
+
+@st.composite
+def masks(draw: st.DrawFn, size: Sizes = _ANY_SIZE) -> Array:
+    """H×W booleans, never empty: a pixel, line, box, ellipse or ring, or scattered pixels."""
+    height, width = draw(size)
+    y, x = np.indices((height, width))
+    top, left = draw(st.integers(0, height - 1)), draw(st.integers(0, width - 1))
+    y, x = y - top, x - left
+    down, across = y / draw(st.integers(1, height)), x / draw(st.integers(1, width))
+    radius = np.hypot(down, across)
+    kinds = {
+        "pixel": radius == 0,
+        "row": y == 0,
+        "column": x == 0,
+        "diagonal": x == y,
+        "box": np.maximum(abs(down), abs(across)) <= 1,
+        "ellipse": radius <= 1,
+        "ring": abs(radius - 0.75) <= 0.25,
+        "scattered": draw(_GENERATORS).random((height, width)) < draw(st.sampled_from([0.5, 0.02])),
+    }
+    mask = kinds[draw(st.sampled_from(list(kinds)))]
+    return np.asarray(mask if mask.any() else kinds["pixel"])
+
+
+@st.composite
+def masked_images(draw: st.DrawFn, base: Images | None = None) -> tuple[Array, Array]:
+    """An image of `base`, and a mask of its size."""
+    pixels = draw(images() if base is None else base)
+    return pixels, draw(masks(st.just((pixels.shape[0], pixels.shape[1]))))
 
 
 def _distances(size: tuple[int, int], degrees: int) -> Array:

@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
-from featfw.output.report.page import MOST_PICTURES, thumbnails, write_page
+from featfw.images.rendering import Rendering
+from featfw.output.report.page import write_page
+from featfw.output.report.thumbnails import MOST_PICTURES, cached_thumbnails
 from featfw.search.duplicates import Duplicates
 from featfw.support.runtime import Runtime
 
@@ -13,13 +15,15 @@ _PICTURES_IN_A_GROUP = 24
 _SIDES = {300: 1400, 1500: 800, 5000: 400}
 
 
-def write_duplicates_report(path: str | Path, found: Duplicates, runtime: Runtime) -> None:
+def write_duplicates_report(
+    path: str | Path, found: Duplicates, runtime: Runtime, rendering: Rendering
+) -> None:
     """Write one page with the photos of each group side by side."""
     shown = [copy for group in found.groups for copy in group[:_PICTURES_IN_A_GROUP]]
     shown = shown[:MOST_PICTURES]
     side = next((side for most, side in _SIDES.items() if len(shown) <= most), 0)
     paths, digests = [copy.path for copy in shown], [copy.digest for copy in shown]
-    jpegs = thumbnails(paths, runtime, digests, side)
+    jpegs = cached_thumbnails(paths, rendering, runtime, digests, side)
     write_page(
         path,
         "duplicates.html",

@@ -11,14 +11,17 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image as Pillow
 
-from featfw.features.describer import Inspected
+from featfw.features.inspection import Inspected
 from featfw.images.image import Image
 from featfw.interfaces.kinds import Descriptor
 from featfw.learning.occlusion import Evidence
+from featfw.learning.pipeline import Pipeline
+from featfw.output.report.maps import maps
+from featfw.output.report.outlines import YELLOW
 from featfw.output.report.page import write_page
 from featfw.output.report.plots import ACCENT, MUTED
 from featfw.registry.catalog import summary_of
-from featfw.samples.table import LeftOut
+from featfw.samples.table import LeftOut, Samples
 from featfw.support.arrays import Array, read_only
 from featfw.support.runtime import Runtime
 from featfw.support.text import printable
@@ -41,17 +44,19 @@ class _Row(NamedTuple):
 
 def write_inspection(
     path: str | Path,
-    descriptors: Sequence[Descriptor],
+    pipeline: Pipeline,
+    samples: Samples,
     photos: Sequence[Inspected],
     evidence: Sequence[Evidence],
     skipped: Sequence[LeftOut],
     runtime: Runtime,
 ) -> None:
     """Write the page. `evidence` has an item for each photo, or none."""
-    rows = []
+    rows, descriptors = [], pipeline.descriptors
     with runtime.progress("Drawing", len(descriptors)) as advance:
         for position, descriptor in enumerate(descriptors):
-            rows.append(_row(descriptor, [(p.image, p.values[position]) for p in photos]))
+            described = [(p.seen[position].to_look_at(), p.values[position]) for p in photos]
+            rows.append(_row(descriptor, described))
             advance(1)
     pairs = zip(photos, evidence, strict=False)
     write_page(
@@ -59,6 +64,9 @@ def write_inspection(
         "inspection.html",
         title="What the descriptors see",
         photos=photos,
+        outlined=maps(samples, [YELLOW] * len(samples), pipeline.rendering)
+        if samples.has_regions
+        else [],
         pictures=[_as_received(photo.image) for photo in photos],
         evidence=evidence,
         maps=[_rendered(partial(_draw_map, photo.image, each.weights)) for photo, each in pairs],

@@ -9,8 +9,12 @@ from markupsafe import Markup
 
 import featfw
 from featfw.evaluation.results import Comparison, Result
-from featfw.output.report.page import thumbnail, write_page
+from featfw.images.region import box_of
+from featfw.images.rendering import Rendering
+from featfw.output import wording
+from featfw.output.report.page import write_page
 from featfw.output.report.plots import reliability_plot, roc_plot, trade_off_plot
+from featfw.output.report.thumbnails import thumbnails
 from featfw.search.copy_check import LikePhotos
 
 _GALLERY = 24
@@ -38,7 +42,10 @@ def write_report(path: str | Path, comparison: Comparison, command: str) -> None
     write_page(
         path,
         "results.html",
-        twins=[(heading, files, _side_by_side(files)) for heading, files in twins.items()],
+        twins=[
+            (heading, files, _side_by_side(files, best.pipeline.rendering))
+            for heading, files in twins.items()
+        ],
         comparison=comparison if several else None,
         trade_off=Markup(trade_off_plot(comparison)) if several else None,
         best=best,
@@ -54,21 +61,26 @@ def write_report(path: str | Path, comparison: Comparison, command: str) -> None
     )
 
 
-def _side_by_side(files: list[LikePhotos]) -> list[tuple[LikePhotos, bytes, bytes]]:
-    return [(file, thumbnail(file.path), thumbnail(file.original)) for file in files[:_PAIRS]]
+def _side_by_side(
+    files: list[LikePhotos], rendering: Rendering
+) -> list[tuple[LikePhotos, *tuple[bytes, ...]]]:
+    return [(file, *thumbnails([file.path, file.original], rendering)) for file in files[:_PAIRS]]
 
 
 def _mistakes(result: Result) -> list[_Mistake]:
     scores, setting = result.test.per_photo, result.setting
     confidence = scores.probabilities.max(axis=1)
     rows = scores.least_believable
+    rows = rows[scores.predicted[rows] != scores.labels[rows]][:_GALLERY]
+    sources = setting.tested.take(rows).sources
+    jpegs = thumbnails(sources, result.pipeline.rendering)
     return [
         _Mistake(
-            Path(setting.test_paths[row]).name,
+            wording.place(Path(setting.test_paths[row]).name, box_of(source)),
             setting.classes[scores.labels[row]],
             setting.classes[scores.predicted[row]],
             float(confidence[row]),
-            thumbnail(setting.test_paths[row]),
+            jpeg,
         )
-        for row in rows[scores.predicted[rows] != scores.labels[rows]][:_GALLERY]
+        for row, source, jpeg in zip(rows, sources, jpegs, strict=True)
     ]

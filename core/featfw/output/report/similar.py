@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
-from featfw.output.report.page import MOST_PICTURES, thumbnails, write_page
+from featfw.images.rendering import Rendering
+from featfw.output.report.page import write_page
+from featfw.output.report.thumbnails import MOST_PICTURES, cached_thumbnails
 from featfw.search.similar.searcher import Searches
 from featfw.support.runtime import Runtime
 
@@ -10,7 +12,9 @@ _MOST_MATCHES, _MOST_TILES = 200, 60_000
 _TILES_IN_A_SECTION = 250
 
 
-def write_similar_report(path: str | Path, found: Searches, runtime: Runtime) -> None:
+def write_similar_report(
+    path: str | Path, found: Searches, runtime: Runtime, rendering: Rendering
+) -> None:
     """Write one page with each query beside its matches, for as many queries as a page can hold."""
     searches = [s._replace(matches=s.matches[:_MOST_MATCHES]) for s in found.searches]
     tiles = 1 + max(len(search.matches) for search in searches)
@@ -30,5 +34,5 @@ def write_similar_report(path: str | Path, found: Searches, runtime: Runtime) ->
         is_cut=shown != found.searches,
         sections=max(1, _TILES_IN_A_SECTION // tiles),
         numbers=numbers,
-        jpegs=thumbnails(list(numbers), runtime),
+        jpegs=cached_thumbnails(list(numbers), rendering, runtime),
     )

@@ -1,7 +1,6 @@
 """From a folder of classes, or a split of those, to samples."""
 
 import logging
-import os
 from collections import Counter
 from pathlib import Path
 
@@ -26,15 +25,16 @@ def read_data_set(
     class_depth: int | None = None,
     testing: bool = True,
     every_part: bool = False,
+    masks: str | Path | None = None,
 ) -> Samples:
     """List DATA: a folder per class, or `train/` and `test/` that hold those.
 
     `test` names another folder to test on. Without `testing`, only the training part is read.
     With `every_part`, all the labelled parts beside it are tested on, whatever else is said.
+    A folder of `masks` is no class.
     """
-    given = None if test is None else Folder(Path(test).expanduser())
-    without = os.path.realpath(given.path) if given else None
-    layout = read_layout(Folder(Path(data).expanduser(), without=without), class_depth)
+    given = None if test is None else Folder.root(test, masks)
+    layout = read_layout(Folder.root(data, test, masks), class_depth)
     train = layout.parts[0]
     if given:
         tests = [_given_test_part(given, class_keys(train), class_depth)]
@@ -68,9 +68,11 @@ def read_data_set(
     return samples
 
 
-def read_test_set(data: str | Path, known: set[str], class_depth: int | None) -> Samples:
+def read_test_set(
+    data: str | Path, known: set[str], class_depth: int | None, masks: str | Path | None = None
+) -> Samples:
     """List the test part of a folder, or else all its classes. `known` has the expected keys."""
-    part = _given_test_part(Folder(Path(data).expanduser()), known, class_depth)
+    part = _given_test_part(Folder.root(data, masks), known, class_depth)
     spellings = first_spellings([tidy(name) for name, _ in part.classes])
     keys = sorted(spellings)
     other_media: Counter[str] = Counter()

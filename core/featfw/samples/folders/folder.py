@@ -15,11 +15,17 @@ from featfw.support.errors import UsageError
 
 @dataclass(eq=False)
 class Folder:
-    """One folder of a tree. `without` is the real path of a folder that the tree leaves out."""
+    """One folder of a tree. `without` has the real paths of folders that the tree leaves out."""
 
     path: Path
     parent: Folder | None = None
-    without: str | None = None
+    without: frozenset[str] = frozenset()
+
+    @classmethod
+    def root(cls, path: str | Path, *without: str | Path | None) -> Folder:
+        """Return the top of a tree that leaves out these folders, such as one of masks."""
+        left_out = (os.path.realpath(Path(each).expanduser()) for each in without if each)
+        return cls(Path(path).expanduser(), without=frozenset(left_out))
 
     @property
     def name(self) -> str:
@@ -50,7 +56,7 @@ class Folder:
         return [
             Folder(Path(path), self, self.without)
             for path in paths
-            if os.path.realpath(path) != self.without and not is_sorted_into(path, say_so=True)
+            if os.path.realpath(path) not in self.without and not is_sorted_into(path, say_so=True)
         ]
 
     @cached_property

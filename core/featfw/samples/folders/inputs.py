@@ -18,7 +18,9 @@ from featfw.support.text import listed
 log = logging.getLogger("featfw")
 
 
-def read_inputs(inputs: AnyInputs, class_depth: int | None = None) -> Samples:
+def read_inputs(
+    inputs: AnyInputs, class_depth: int | None = None, masks: str | Path | None = None
+) -> Samples:
     """Return the images of `expand_sources`, labelled where they lie in a class folder.
 
     Photos that lie directly in one of several input folders take that folder's name. Those in
@@ -32,7 +34,7 @@ def read_inputs(inputs: AnyInputs, class_depth: int | None = None) -> Samples:
         if folder is None:
             labelled.append((images[0], ""))
             continue
-        layout = read_layout(Folder(folder), class_depth)
+        layout = read_layout(Folder.root(folder, masks), class_depth)
         names = {f.path: name for part in layout.parts for name, f in part.classes}
         held_out |= {f.path for part in layout.parts[1:] for _, f in part.classes}
         held_out |= {part.folder.path for part in layout.parts[1:] if not part.classes}

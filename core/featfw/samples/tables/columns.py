@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from featfw.images.regions import Box
 from featfw.samples.folders.names import Role, plain_role
 from featfw.samples.tables.locate import names_a_picture
 from featfw.samples.tables.sheet import Heading, Sheet
@@ -10,8 +11,22 @@ from featfw.support.errors import UsageError
 from featfw.support.text import listed
 
 PATHS = "((image|img|photo|picture)s?)?((file)?(path|name|id)s?|files?)|(image|img|photo|picture)s?"
-LABELS = "(labels?|class(es)?|category|categories)(name)?|target"
+LABELS = "(labels?|class(es)?|category|categories)(name)?|classlabel|target"
 SPLIT = Heading("parts", "split|subset|partition", "")
+
+# The ways to give a box: by a corner and its size, or by two corners.
+BOX_BY_SIZE = (
+    "(bbox|box)?(x|left)",
+    "(bbox|box)?(y|top)",
+    "(bbox|box)?(width|w)",
+    "(bbox|box)?(height|h)",
+)
+BOX_BY_CORNERS = (
+    "xmin|minx|x1|left",
+    "ymin|miny|y1|top",
+    "xmax|maxx|x2|right",
+    "ymax|maxy|y2|bottom",
+)
 
 _YES, _NO = ("true", "1", "1.0", "yes"), ("false", "0", "0.0", "no")
 # These follow `path` and `label` in the tables that featfw writes.
@@ -20,7 +35,7 @@ _ANSWERS = re.compile(r"predicted|probability(\[.*\])?|error|familiarity")
 
 def is_written_by_featfw(sheet: Sheet) -> bool:
     """Return whether the table starts as those of `predict` and `--predictions` do."""
-    first = sheet.headings[:3]
+    first = [heading for heading in sheet.headings if heading not in Box._fields][:3]
     return first in (["path", "label", "predicted"], ["path", "label", "probability"])
 
 
@@ -44,6 +59,15 @@ def photo_columns(sheet: Sheet, heading: Heading) -> list[int]:
     return found
 
 
+def naming_column(sheet: Sheet, heading: Heading) -> int:
+    """Return the one column that names the photos, going by its cells where several could."""
+    found = photo_columns(sheet, heading)
+    named = [c for c in found if any(map(names_a_picture, sheet.first_cells[c]))] or found
+    if len(named) > 1:
+        raise _no_one_column(sheet, heading, named)
+    return named[0]
+
+
 def only_column(sheet: Sheet, heading: Heading, cells: dict[int, list[str]]) -> int:
     """Return the one column with such a heading. Among several, empty ones do not count."""
     found = sheet.matching(heading)
@@ -51,6 +75,21 @@ def only_column(sheet: Sheet, heading: Heading, cells: dict[int, list[str]]) -> 
     if len(found) != 1:
         raise _no_one_column(sheet, heading, found)
     return found[0]
+
+
+def box_columns(sheet: Sheet) -> dict[str, int]:
+    """Return the four columns that hold a box, under their patterns; or none.
+
+    Corners come first, since a width and a height beside them are the picture's.
+    """
+    for patterns in (BOX_BY_CORNERS, BOX_BY_SIZE):
+        found = {each: sheet.matching(Heading("boxes", each, "")) for each in patterns}
+        if all(found.values()):
+            if twice := next((each for each in found.values() if len(each) > 1), None):
+                names = listed([sheet.headings[column] for column in twice])
+                raise UsageError(f"In {sheet.path}, {names} could each be a box's. Rename one.")
+            return {pattern: columns[0] for pattern, columns in found.items()}
+    return {}
 
 
 def split_columns(sheet: Sheet) -> list[int]:

@@ -48,15 +48,17 @@ def read_label_table(
     options: Columns,
     *,
     labelled: bool = True,
+    boxed: bool = False,
     every_part: bool = False,
     keep_other_cells: bool = False,
 ) -> Samples:
     """Return the photos of a table. Its test part, or else its validation part, is `tested`.
 
     With `every_part` both are. If the photos need not be `labelled`, all rows are kept.
+    If they are `boxed`, their boxes are read elsewhere, and may have the labels.
     """
-    path = Path(table).expanduser()
-    listed_rows = _read_rows(path, options, labelled, every_part, keep_other_cells)
+    path, labelled = Path(table).expanduser(), labelled and not boxed
+    listed_rows = _read_rows(path, options, labelled, boxed, every_part, keep_other_cells)
     rows, missing, unlabelled = [], [], []
     for row in listed_rows:
         if row.path is None:
@@ -89,7 +91,12 @@ def read_label_table(
 
 
 def _read_rows(
-    path: Path, options: Columns, labelled: bool, every_part: bool, keep_other_cells: bool
+    path: Path,
+    options: Columns,
+    labelled: bool,
+    boxed: bool,
+    every_part: bool,
+    keep_other_cells: bool,
 ) -> list[_Row]:
     paths = Heading("photos", columns.PATHS, "--path-column", options.path_column)
     labels = Heading("labels", columns.LABELS, "--label-column", options.label_column)
@@ -99,6 +106,11 @@ def _read_rows(
             paths = paths._replace(given=paths.given or "path")
             labels = labels._replace(given=labels.given or "label")
         photos = columns.photo_columns(sheet, paths)
+        if (has_boxes := bool(columns.box_columns(sheet))) and not boxed:
+            raise UsageError(
+                f"{path} has boxes, which would be ignored. To use them, add --boxes {path}. "
+                "To use the whole pictures, remove the boxes' columns."
+            )
         taken = *photos, *sheet.matching(labels)
         splits = [column for column in columns.split_columns(sheet) if column not in taken]
         numbers: list[int] = []
@@ -115,9 +127,10 @@ def _read_rows(
         label_texts = group_texts = [""] * len(numbers)
         # A table of only the tested photos must not pass for the whole split.
         used = [photo] if every_part else [photo, *splits]
-        if labelled or labels.given or sheet.matching(labels):
+        is_named = labels.given and not boxed
+        if labelled or is_named or (sheet.matching(labels) and not has_boxes):
             used.append(label := columns.only_column(sheet, labels, cells))
-            label_texts = list(map(_label, cells[label]))
+            label_texts = list(map(label_of, cells[label]))
         if groups.given is not None:
             group_texts = cells[columns.only_column(sheet, groups, cells)]
         roles = _roles(sheet, numbers, {column: cells[column] for column in splits})
@@ -126,7 +139,8 @@ def _read_rows(
     return list(map(_Row, *fields, strict=True))
 
 
-def _label(cell: str) -> str:
+def label_of(cell: str) -> str:
+    """Return the label that a cell holds, or "" if it stands for no value."""
     return "" if _NO_VALUE.fullmatch(cell) else whole_number(tidy(_FORMULA_GUARD.sub("", cell)))
 
 

@@ -5,13 +5,14 @@ The result is their weighted mean. The distance of a lone descriptor keeps its o
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from featfw.features.codebooks import learn_from_leaves
 from featfw.features.describer import Describer
-from featfw.interfaces.kinds import Descriptor, Fusion
+from featfw.interfaces.kinds import Fusion
 from featfw.support.arrays import Array
 from featfw.support.runtime import Runtime
 
@@ -78,12 +79,11 @@ class SearchDescriptors(NamedTuple):
     weights: Sequence[float]
 
     @classmethod
-    def of(
-        cls, descriptors: Sequence[Descriptor], fusion: Fusion, max_side: int, runtime: Runtime
-    ) -> SearchDescriptors:
+    def of(cls, describer: Describer, fusion: Fusion, runtime: Runtime) -> SearchDescriptors:
         """Weigh the descriptors as the fusion does, and let those learn that have yet to."""
+        descriptors = describer.descriptors
         with fusion.blamed("to weigh the descriptors"):
             weighed = zip(descriptors, fusion.search_weights(len(descriptors)), strict=True)
         used, weights = zip(*((d, weight) for d, weight in weighed if weight), strict=True)
         learn_from_leaves(used, runtime)
-        return cls(Describer(used, max_side, for_search=True), weights)
+        return cls(replace(describer, descriptors=used, for_search=True), weights)

@@ -71,8 +71,8 @@ def stored_values(
     start = 0
     with closing(extract_batches(searched_by.describer, photos, runtime, label)) as batches:
         for batch in batches:
-            for row, reason in sorted(batch.errors.items()):
-                skipped[start + row] = skip(name_of(photos[start + row]), reason)
+            for row, error in sorted(batch.errors.items()):
+                skipped[start + row] = skip(name_of(photos[start + row]), str(error))
             start += len(batch)
             if len(batch.errors) < len(batch):
                 yield [np.delete(values, list(batch.errors), axis=0) for values in batch.values]

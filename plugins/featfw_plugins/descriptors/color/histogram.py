@@ -1,6 +1,7 @@
 """Colour histogram: the share of the pixels in each box of a colour space."""
 
 import math
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,6 +16,7 @@ from featfw_plugins.descriptors.color.spaces import (
 )
 from featfw_plugins.descriptors.drawing import color_bars, mean_colors
 from featfw_plugins.descriptors.grid import GRID_HELP, at_least, cell_edges, on_grid
+from featfw_plugins.descriptors.masked import by_cell, mask_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -51,8 +53,13 @@ class ColorHistogram(Descriptor):
 
     def describe(self, image: Image) -> Array:
         image = at_least(image, self.grid)
-        rows, columns = (cell_edges(side, self.grid) for side in (image.height, image.width))
         numbers = image.view(color_numbers, self.space, self._bins)
+        if (mask := mask_of(image)) is not None:
+            return by_cell(numbers, mask, self.grid, partial(self._pooled, grid=1))
+        return self._pooled(numbers, self.grid)
+
+    def _pooled(self, numbers: Array, grid: int) -> Array:
+        rows, columns = (cell_edges(side, grid) for side in numbers.shape)
         return _shares(numbers, rows, columns, math.prod(self._bins)).ravel()
 
     def draw(self, figure: Figure, image: Image, values: Array) -> None:

@@ -11,6 +11,7 @@ from featfw import Array, Descriptor, Image, Invariant, invariants, kernel, para
 from featfw.distances import Manhattan
 from featfw_plugins.descriptors.color.spaces import SPACES, SpaceName, channels
 from featfw_plugins.descriptors.grid import GRID_HELP, at_least, cell_edges, on_grid
+from featfw_plugins.descriptors.masked import by_cell, mask_of
 
 # The cube root enlarges the rounding of a third moment that is nearly zero.
 _ROUNDING = 0.01
@@ -44,8 +45,14 @@ class ColorMoments(Descriptor):
 
     def describe(self, image: Image) -> Array:
         image = at_least(image, self.grid)
-        edges = (cell_edges(side, self.grid) for side in (image.height, image.width))
-        return _moments(image.view(channels, self.space), *edges).ravel()
+        planes = image.view(channels, self.space)
+        if (mask := mask_of(image)) is not None:
+            return by_cell(planes, mask, self.grid, _pooled)
+        return _pooled(planes, self.grid)
+
+
+def _pooled(planes: Array, grid: int = 1) -> Array:
+    return _moments(planes, *(cell_edges(side, grid) for side in planes.shape[1:])).ravel()
 
 
 @kernel(fastmath=True)

@@ -21,8 +21,9 @@ from featfw_plugins.descriptors.covariance.channels import (
     advance_row,
     channel_sources,
 )
-from featfw_plugins.descriptors.covariance.foreground import LEAST_SHARE, foreground
 from featfw_plugins.descriptors.drawing import picture
+from featfw_plugins.descriptors.masked import mask_of
+from featfw_plugins.segmenters.grabcut import foreground
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -54,19 +55,18 @@ class RegionCovariance(Descriptor):
 
     def statistics(self, image: Image, channels: int) -> tuple[Array, Array, Array]:
         """Return the first channels' mean, and the eigenvalues and eigenvectors of Σ + RIDGE·I."""
-        masked = self.region == "foreground"
-        if masked and image.view(foreground, self.size) is None:
-            image.remark(f"used the whole image, as the foreground was under {LEAST_SHARE:.0%}")
-        mean, covariance = image.view(_statistics, self.size, self.color == "paper", masked)
+        # A region that is given needs no foreground to be found.
+        seeks = self.region == "foreground" and not image.is_masked
+        mean, covariance = image.view(_statistics, self.size, self.color == "paper", seeks)
         values, vectors = np.linalg.eigh(covariance[:channels, :channels])
         return mean[:channels], np.maximum(values, 0) + RIDGE, vectors
 
     def draw(self, figure: Figure, image: Image, values: Array) -> None:
         """Draw the covariance with each channel at unit variance, and any foreground beside it."""
-        if self.region == "foreground":
+        if self.region == "foreground" and not image.is_masked:
             beside, axes = figure.subplots(1, 2)
             mask, pixels = (
-                image.view(foreground, self.size),
+                image.view(foreground, self.size, self.size),
                 image.resized(self.size, self.size).pixels,
             )
             picture(
@@ -91,8 +91,8 @@ class RegionCovariance(Descriptor):
             figure.colorbar(matrix, shrink=0.7)
 
 
-def _statistics(image: Image, side: int, as_printed: bool, masked: bool) -> tuple[Array, Array]:
-    mask = image.view(foreground, side) if masked else None
+def _statistics(image: Image, side: int, as_printed: bool, seeks: bool) -> tuple[Array, Array]:
+    mask = image.view(foreground, side, side) if seeks else mask_of(image.resized(side, side))
     return mean_and_covariance(channel_sources(image, side, as_printed), mask)
 
 
@@ -105,7 +105,7 @@ def mean_and_covariance(sources: Sources, mask: Array | None = None) -> tuple[Ar
     mean = counts @ means / counts.sum()
     offsets = means - mean
     scatter = np.triu(scatter) + np.triu(scatter, 1).T + (offsets.T * counts) @ offsets
-    return mean, scatter / (counts.sum() - 1)
+    return mean, scatter / max(1, counts.sum() - 1)
 
 
 @kernel(fastmath=True)

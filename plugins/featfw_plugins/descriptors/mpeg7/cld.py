@@ -2,7 +2,8 @@
 
 1. Convert each pixel to whole numbers. With l = (0.299 R + 0.587 G + 0.114 B) / 256, they are
    Y = 16 + 219 l, Cb = 128 + 224 · 0.564 (B / 256 − l) and Cr = 128 + 224 · 0.713 (R / 256 − l).
-2. Average each channel over an 8×8 grid of blocks, rounding down.
+2. Average each channel over an 8×8 grid of blocks, rounding down. In a region, only the pixels of
+   the mask count, and a block with none takes the mean of the others.
 3. Take each channel's orthonormal DCT, round it, and read it in JPEG's zigzag order.
 4. Code the first coefficient (DC) in 6 bits and each later one (AC) in 5.
 
@@ -17,6 +18,7 @@ import numpy as np
 
 from featfw import Array, Descriptor, Image, invariants, kernel, param
 from featfw_plugins.descriptors.grid import at_least
+from featfw_plugins.descriptors.masked import mask_of
 from featfw_plugins.descriptors.mpeg7.matching import LayoutDistance
 from featfw_plugins.descriptors.mpeg7.pictures import draw_layout
 from featfw_plugins.descriptors.mpeg7.standard import STANDARD
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 GRID = 8
+
+_EMPTY = -1
 
 
 def _integer_form(gain: Fraction, offset: int) -> tuple[int, int, int]:
@@ -101,8 +105,11 @@ class ColorLayout(Descriptor):
         return [f"{channel}{index}" for channel, count in channels for index in range(count)]
 
     def describe(self, image: Image) -> Array:
-        planes, means = at_least(image, GRID).planes, np.empty((3, GRID, GRID), np.int64)
-        _block_means(planes, np.zeros((3, planes.shape[2]), np.uint32), means)
+        image, means = at_least(image, GRID), np.empty((3, GRID, GRID), np.int64)
+        _block_means(image.planes, mask_of(image), np.zeros((3, image.width), np.uint32), means)
+        if image.is_masked:
+            is_empty = means[0] == _EMPTY
+            means[:, is_empty] = means[:, ~is_empty].sum(axis=1, keepdims=True) // np.sum(~is_empty)
         values = np.empty(self.y + 2 * self.c, np.int64)
         _encode(means, self.y, self.c, values)
         return values
@@ -123,7 +130,7 @@ def _decoded(codes: Array, is_luma: bool) -> Array:
 
 
 @kernel(fastmath=True)
-def _block_means(planes: Array, sums: Array, means: Array) -> None:
+def _block_means(planes: Array, mask: Array | None, sums: Array, means: Array) -> None:
     """Fill the thumbnail, 3 × GRID × GRID. Pixel x lies in block GRID · x // width.
 
     `sums`, which starts at zero, takes the sum of each column within one row of blocks.
@@ -136,6 +143,8 @@ def _block_means(planes: Array, sums: Array, means: Array) -> None:
         for y in range(top, bottom):
             red, green, blue = planes[0, y], planes[1, y], planes[2, y]
             for x in range(width):
+                if mask is not None and not mask[y, x]:
+                    continue
                 # These are exact in float32, which keeps the compiler from using 64-bit lanes.
                 r, g, b = f(red[x]), f(green[x]), f(blue[x])
                 level = f(299) * r + f(587) * g + f(114) * b
@@ -145,12 +154,15 @@ def _block_means(planes: Array, sums: Array, means: Array) -> None:
                 cr[x] += u(_CR_GAIN * redder + _CR_OFFSET) // u(_CR_DIVISOR)
         for column in range(GRID):
             left, right = -(-column * width // GRID), -(-(column + 1) * width // GRID)
+            pixels = (bottom - top) * (right - left)
+            if mask is not None:
+                pixels = int(mask[top:bottom, left:right].sum())
             for channel in range(3):
                 total, block = 0, sums[channel, left:right]
                 for x in range(len(block)):
                     total += block[x]
                     block[x] = 0
-                means[channel, row, column] = total // ((bottom - top) * (right - left))
+                means[channel, row, column] = total // pixels if pixels else _EMPTY
 
 
 @kernel(brief=True)

@@ -5,7 +5,8 @@
    smallest, picks one of five subspaces. Each subspace has equal levels of hue, in whole degrees,
    and of Sum, the rounded mean of those two channels. If the subspace's least spread is t, its
    levels of Sum run from t / 2 to 255 − t / 2.
-3. For each colour, count the positions of the window that hold it at least once.
+3. For each colour, count the positions of the window that hold it at least once. In a region,
+   only the pixels of the mask count.
 4. For fewer bins, add the counts of the colours that merge, up to the number of positions.
 5. Code each bin's share of the positions in 8 bits, more finely where it is small.
 
@@ -24,6 +25,7 @@ from featfw import Array, Descriptor, Image, count_bits, invariants, kernel, par
 from featfw.distances import Manhattan
 from featfw_plugins.descriptors.drawing import color_bars
 from featfw_plugins.descriptors.grid import at_least
+from featfw_plugins.descriptors.masked import mask_of
 from featfw_plugins.descriptors.mpeg7.hue import CHUNK, hue_terms
 from featfw_plugins.descriptors.mpeg7.pictures import hmmd_color
 from featfw_plugins.descriptors.mpeg7.standard import STANDARD
@@ -75,12 +77,12 @@ class ColorStructure(Descriptor):
         return [f"bin{index}" for index in range(self.bins)]
 
     def describe(self, image: Image) -> Array:
-        samples = at_least(_subsample(image), WINDOW)
+        samples, mask = _subsample(image)
         colors, counts = (
             np.empty((samples.height, samples.width), np.uint8),
             np.zeros(256, np.int64),
         )
-        _count(samples.view(hue_terms), colors, counts, *_scratch())
+        _count(samples.view(hue_terms), mask, colors, counts, *_scratch())
         windows = (samples.height - WINDOW + 1) * (samples.width - WINDOW + 1)
         values = np.zeros(self.bins, np.int64)
         _encode(counts, windows, _merged_bins(self.bins), values)
@@ -105,13 +107,20 @@ def _bin_colors(bins: int) -> Array:
     return np.array([np.mean(np.array(colors)[merged == number], axis=0) for number in range(bins)])
 
 
-def _subsample(image: Image) -> Image:
+def _subsample(image: Image) -> tuple[Image, Array | None]:
+    """Return the pixels that step 1 keeps, and their mask. They are at least a window."""
     # This rounds log2(side / 256), where the side is that of a square with the image's area.
     step = 2 ** max(0, math.floor(math.log2(image.width * image.height) / 2 - 7.5))
     if step == 1:
-        return image
+        samples = at_least(image, WINDOW)
+        return samples, mask_of(samples)
     height, width = max(1, image.height // step), max(1, image.width // step)
-    return Image(image.pixels[: height * step : step, : width * step : step])
+    samples = at_least(Image(image.pixels[: height * step : step, : width * step : step]), WINDOW)
+    if (mask := mask_of(image)) is None:
+        return samples, None
+    rows = np.arange(samples.height) * height // samples.height * step
+    columns = np.arange(samples.width) * width // samples.width * step
+    return samples, mask[rows[:, None], columns]
 
 
 def _scratch() -> tuple[Array, Array, Array]:
@@ -122,11 +131,17 @@ def _scratch() -> tuple[Array, Array, Array]:
 
 @kernel(fastmath=True)
 def _count(
-    terms: Array, colors: Array, counts: Array, lines: Array, words: Array, present: Array
+    terms: Array,
+    mask: Array | None,
+    colors: Array,
+    counts: Array,
+    lines: Array,
+    words: Array,
+    present: Array,
 ) -> None:
     """Do steps 2 and 3 in one call, so that the interpreter lock changes hands only once."""
     _quantise(terms, colors.reshape(-1), lines)
-    _count_windows(colors, counts, words, present)
+    _count_windows(mask, colors, counts, words, present)
 
 
 @kernel(fastmath=True, stage=True)
@@ -172,7 +187,9 @@ def _quantise(terms: Array, colors: Array, lines: Array) -> None:
 
 
 @kernel(stage=True)
-def _count_windows(colors: Array, counts: Array, words: Array, present: Array) -> None:
+def _count_windows(
+    mask: Array | None, colors: Array, counts: Array, words: Array, present: Array
+) -> None:
     """Count for each colour the windows that hold it, a tile of windows at a time.
 
     In a tile, bit y of `words[color, x]` says that column x has the colour within the 8 rows from
@@ -188,6 +205,8 @@ def _count_windows(colors: Array, counts: Array, words: Array, present: Array) -
                 windows = np.uint64(((1 << (last - first + 1)) - 1) << first)
                 line = colors[top + y, left : left + width + WINDOW - 1]
                 for x in range(len(line)):
+                    if mask is not None and not mask[top + y, left + x]:
+                        continue
                     color = line[x]
                     words[color, x] |= windows
                     present[color] = True

@@ -18,6 +18,7 @@ from featfw import Array, Descriptor, Image, invariants, kernel
 from featfw.distances import Distance
 from featfw_plugins.descriptors.color.lab import LINEAR, XYZ
 from featfw_plugins.descriptors.drawing import color_bars
+from featfw_plugins.descriptors.masked import own_pixels
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -57,6 +58,7 @@ class DominantColor(Descriptor):
         return [f"color{n}_{part}" for n in range(COLORS) for part in ("r", "g", "b", "share")]
 
     def describe(self, image: Image) -> Array:
+        image = own_pixels(image)
         boxes = _pool(image.planes.reshape(3, -1))
         clusters = _merged(_clustered(boxes, image.width * image.height))
         found = sorted(

@@ -19,6 +19,7 @@ import numpy as np
 
 from featfw import Array, Descriptor, Image, invariants, kernel, param
 from featfw.distances import Manhattan
+from featfw_plugins.descriptors.masked import own_pixels
 from featfw_plugins.descriptors.mpeg7.hue import CHUNK, hue_terms
 from featfw_plugins.descriptors.mpeg7.pictures import draw_hsv_table
 from featfw_plugins.descriptors.mpeg7.standard import STANDARD, table
@@ -59,6 +60,7 @@ class ScalableColor(Descriptor):
         return [f"haar{index}" for index in range(self.coefficients)]
 
     def describe(self, image: Image) -> Array:
+        image = own_pixels(image)
         counts = _histogram(image.view(hue_terms))
         values = np.empty(self.coefficients, np.int64)
         _encode(counts, image.width * image.height, _HAAR_STEPS, _READ_ORDER, values)

@@ -73,8 +73,13 @@ class Dinov2(PublishedNetwork):
 
     @classmethod
     def migrate_arguments(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        stored = super().migrate_arguments(stored)
         # bfloat16 gave the values of float32, rounded.
         return stored | {"precision": "float32"} if stored["precision"] == "bfloat16" else stored
+
+    @property
+    def side(self) -> int:
+        return self.size
 
     def names(self) -> list[str]:
         width = self.config().get("hidden_size", WIDTH) if self.folder else WIDTH

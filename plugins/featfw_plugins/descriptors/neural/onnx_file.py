@@ -9,10 +9,11 @@ import numpy as np
 from PIL import Image as Pillow
 from PIL import ImageOps
 
-from featfw import Array, Descriptor, Image, UsageError, param
+from featfw import Array, Image, UsageError, param
 from featfw.distances import Cosine
 from featfw_plugins.descriptors.neural.channel_axis import ChannelAxis, channel_axis
 from featfw_plugins.descriptors.neural.files import file_digest, file_state, joint_digest
+from featfw_plugins.descriptors.neural.network import Network
 from featfw_plugins.descriptors.neural.runtime import require_extra, shared_session
 
 _USUAL_SIDE, _LARGEST_SIDE = 224, 4096
@@ -37,7 +38,7 @@ class _Input(NamedTuple):
     height: int
 
 
-class OnnxFile(Descriptor):
+class OnnxFile(Network):
     """Give the output of an image network of your own.
 
     Its input's layout and type, and any fixed size, are read from the file. Colours become
@@ -78,7 +79,7 @@ class OnnxFile(Descriptor):
 
     @classmethod
     def migrate_arguments(cls, stored: dict[str, Any]) -> dict[str, Any]:
-        return {"output_channels": "guess"} | stored
+        return {"output_channels": "guess"} | super().migrate_arguments(stored)
 
     def identity(self) -> str:
         if not self.file:
@@ -86,6 +87,11 @@ class OnnxFile(Descriptor):
         if not (file := Path(self.file)).is_file():
             raise UsageError(f"onnx: there is no file {file}.")
         return joint_digest(map(file_digest, [file, *self._weight_files(file)]))
+
+    @property
+    def side(self) -> int:
+        wanted = self._input(shared_session(self.identity(), lambda: self.file))
+        return max(wanted.width, wanted.height)
 
     def names(self) -> list[str]:
         trial = self.describe(Image(np.full((1, 1, 3), 128, np.uint8)))

@@ -9,10 +9,11 @@ from typing import Any, ClassVar
 import numpy as np
 from PIL import Image as Pillow
 
-from featfw import Array, Descriptor, Image, UsageError, cached_bytes, param
+from featfw import Array, Image, UsageError, cached_bytes, param
 from featfw_plugins.descriptors.neural.download import Release, download
 from featfw_plugins.descriptors.neural.files import file_digest, joint_digest
 from featfw_plugins.descriptors.neural.graph import Graph, Linear
+from featfw_plugins.descriptors.neural.network import Network
 from featfw_plugins.descriptors.neural.runtime import require_extra, shared_session
 from featfw_plugins.descriptors.neural.transformer import Design, Layer
 
@@ -59,7 +60,7 @@ def square(image: Image, side: int) -> Array:
     return np.asarray(picture.resize((side, side), Pillow.Resampling.BICUBIC))
 
 
-class PublishedNetwork(Descriptor):
+class PublishedNetwork(Network):
     """Takes its files from `folder`, or else downloads them. No code among them is run."""
 
     release: ClassVar[Release]

@@ -71,11 +71,15 @@ class Siglip(PublishedNetwork):
         },
     )
 
+    @property
+    def side(self) -> int:
+        return int(self._half("vision")["image_size"])
+
     def names(self) -> list[str]:
         return [f"value{index}" for index in range(self._half("vision")["hidden_size"])]
 
     def describe(self, image: Image) -> Array:
-        pixels = square(image, self._half("vision")["image_size"])
+        pixels = square(image, self.side)
         return self.run(f"image-{self.precision}", self._image_network, pixels)
 
     def describe_text(self, text: str) -> Array:
@@ -103,7 +107,7 @@ class Siglip(PublishedNetwork):
         return {**_DEFAULTS, **(self.config().get(f"{name}_config", {}) if self.folder else {})}
 
     def _image_network(self, weights: Weights) -> bytes:
-        side, int8 = self._half("vision")["image_size"], self.precision == "int8"
+        side, int8 = self.side, self.precision == "int8"
         graph = Graph((side, side, 3), np.uint8)
         transformer = Transformer(graph, design_of(self._half("vision")), int8=int8)
         embedding = weights.linear("vision_model.embeddings.patch_embedding")

@@ -1,6 +1,7 @@
 """Zernike moments: how much of each polynomial on a disc a picture holds, however it is turned.
 
-1. Lay a disc, whose radius is half the shorter side, around the grey image's centre of mass.
+1. Lay a disc, whose radius is half the shorter side, around the grey image's centre of mass. For a
+   region, all else is black, and the disc is just large enough to hold it.
 2. With z = x + iy running over the unit disc, the polynomial of degree n and repetition m is
    Σ (−1)^s (n − s)! / (s! ((n + m)/2 − s)! ((n − m)/2 − s)!) · |z|^(n − 2s − m) · z^m.
 3. Its moment is (n + 1)/π times its mean over the disc's pixels, weighted by their grey levels.
@@ -11,12 +12,13 @@ time, and a fixed matrix makes all the moments of them.
 """
 
 from functools import cache
-from math import comb, factorial, pi
+from math import comb, factorial, pi, sqrt
 
 import numpy as np
 
 from featfw import Array, Descriptor, Image, invariants, kernel, param
 from featfw.distances import Manhattan
+from featfw_plugins.descriptors.masked import mask_of
 
 # The terms cancel more with every degree. Up to this one, float64 leaves eight digits.
 _HIGHEST_DEGREE = 20
@@ -36,9 +38,12 @@ class Zernike(Descriptor):
         return [f"n{n}_m{m}" for n, m in _orders(self.degree)]
 
     def describe(self, image: Image) -> Array:
-        return np.asarray(
-            abs(_polynomials(self.degree) @ _term_means(image.grey, self.degree).ravel())
-        )
+        grey, radius = image.grey, min(image.width, image.height) / 2
+        if (mask := mask_of(image)) is not None:
+            grey = grey * mask
+            radius = _reach(grey, mask)
+        means = _term_means(grey, self.degree, radius)
+        return np.asarray(abs(_polynomials(self.degree) @ means.ravel()))
 
 
 def _orders(degree: int) -> list[tuple[int, int]]:
@@ -74,13 +79,25 @@ def _centre_of_mass(grey: Array) -> tuple[int, int, int]:
 
 
 @kernel()
-def _term_means(grey: Array, degree: int) -> Array:
+def _reach(grey: Array, mask: Array) -> float:
+    """Return the distance from the centre of mass to the far edge of the furthest pixel."""
+    mass, by_x, by_y = _centre_of_mass(grey)
+    centre_x, centre_y, furthest = by_x / max(mass, 1), by_y / max(mass, 1), 0.0
+    for y in range(len(mask)):
+        for x in range(mask.shape[1]):
+            if mask[y, x]:
+                furthest = max(furthest, (x - centre_x) ** 2 + (y - centre_y) ** 2)
+    return sqrt(furthest) + 0.5
+
+
+@kernel()
+def _term_means(grey: Array, degree: int, radius: float) -> Array:
     """Return the weighted mean of x^p y^q over the disc, at [p, q]."""
     (height, width), sums = grey.shape, np.zeros((degree + 1, degree + 1))
     mass, by_x, by_y = _centre_of_mass(grey)
     if not mass:
         return sums
-    radius, powers = min(height, width) / 2, np.ones((degree + 1, width))
+    powers = np.ones((degree + 1, width))
     # Taking differences of whole numbers first gives a flipped image exactly the same disc.
     across = np.empty(width)
     for x in range(width):

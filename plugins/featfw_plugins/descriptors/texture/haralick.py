@@ -21,6 +21,7 @@ import numpy as np
 
 from featfw import Array, Descriptor, Image, Invariant, invariants, kernel, param
 from featfw.distances import Manhattan
+from featfw_plugins.descriptors.masked import mask_of
 
 FEATURES = (
     *("asm", "contrast", "correlation", "variance", "inverse_difference_moment"),
@@ -39,7 +40,8 @@ _N_LOG_N = np.arange(_TABULATED) * np.log2(np.arange(_TABULATED).clip(1))
 class Haralick(Descriptor):
     """Give 13 co-occurrence features of the grey image in four directions, as mahotas does.
 
-    Where the image is too small for a step, each pixel is paired with itself.
+    In a region both pixels of a pair are inside. Where a step finds no pair, each pixel is paired
+    with itself.
     """
 
     distances: tuple[int, ...] = param((1,), "How far apart, in pixels.", minimum=1, maximum=1000)
@@ -70,8 +72,8 @@ class Haralick(Descriptor):
 
     def describe(self, image: Image) -> Array:
         grey = image.grey if self.levels == 256 else image.view(_reduced, self.levels)
-        as_paper = self.difference_variance == "paper"
-        features = np.array([_features(grey, distance, as_paper) for distance in self.distances])
+        mask, as_paper = mask_of(image), self.difference_variance == "paper"
+        features = np.array([_features(grey, mask, d, as_paper) for d in self.distances])
         return (features.mean(axis=1) if self.mean else features).ravel()
 
 
@@ -80,35 +82,49 @@ def _reduced(image: Image, levels: int) -> Array:
 
 
 @kernel()
-def _features(grey: Array, distance: int, as_paper: bool) -> Array:
+def _features(grey: Array, mask: Array | None, distance: int, as_paper: bool) -> Array:
     features, table = np.empty((len(_STEPS), _FEATURE_COUNT)), np.zeros((256, 256), np.uint32)
     levels = 0
-    for line in grey:
+    for y in range(len(grey)):
+        line = grey[y]
         for x in range(len(line)):
+            if mask is not None and not mask[y, x]:
+                continue
             levels = max(levels, line[x] + 1)
     for direction in range(len(_STEPS)):
         down, right = distance * _STEPS[direction, 0], distance * _STEPS[direction, 1]
         if down >= grey.shape[0] or abs(right) >= grey.shape[1]:
             down = right = 0
-        pairs, differences = _count(grey, down, right, table.ravel())
+        pairs, differences = _count(grey, mask, down, right, table.ravel())
+        if not pairs:
+            pairs, differences = _count(grey, mask, 0, 0, table.ravel())
+        differences = min(differences, levels)
         _statistics(table[:differences], pairs, levels, as_paper, features[direction])
     return features
 
 
 @kernel()
-def _count(grey: Array, down: int, right: int, table: Array) -> tuple[int, int]:
+def _count(grey: Array, mask: Array | None, down: int, right: int, table: Array) -> tuple[int, int]:
     """Count pairs at difference · 256 + lower level. Return their number, and the rows used."""
     rows, columns = grey.shape[0] - down, grey.shape[1] - abs(right)
-    cells, last = np.empty(columns, np.uint16), np.uint16(0)
+    cells, last, pairs = np.empty(columns, np.uint16), np.uint16(0), 0
     for y in range(rows):
         one, other = grey[y, max(-right, 0) :], grey[y + down, max(right, 0) :]
         for x in range(columns):
             low, high = min(one[x], other[x]), max(one[x], other[x])
             cells[x] = np.uint16(np.uint16(high - low) << np.uint16(8)) | low
             last = max(last, cells[x])
-        for x in range(columns):
-            table[cells[x]] += np.uint32(1)
-    return rows * columns, int(last) // 256 + 1
+        if mask is None:
+            for x in range(columns):
+                table[cells[x]] += np.uint32(1)
+            pairs += columns
+        else:
+            first, second = mask[y, max(-right, 0) :], mask[y + down, max(right, 0) :]
+            for x in range(columns):
+                are_inside = np.uint32(first[x] & second[x])
+                table[cells[x]] += are_inside
+                pairs += int(are_inside)
+    return pairs, int(last) // 256 + 1
 
 
 @kernel(fastmath=True)

@@ -5,6 +5,7 @@
 2. Optionally, pool the codes that are not uniform. A code is uniform if its bits change at most
    twice on the way round the circle.
 3. Give each code's share of the pixels, for each cell of a grid and each size of the image.
+   In a region, those pixels count whose neighbours are all inside, if there are any.
 
 Pooling is applied to the 256 counts, not to every pixel, so it costs next to nothing.
 """
@@ -15,6 +16,7 @@ import numpy as np
 
 from featfw import Array, Descriptor, Image, invariants, kernel, param
 from featfw.distances import Cosine
+from featfw_plugins.descriptors.masked import by_cell
 
 _CODES = np.arange(256, dtype=np.uint8)
 _IS_UNIFORM = np.bitwise_count(_CODES ^ (_CODES << 1 | _CODES >> 7)) <= 2
@@ -55,12 +57,29 @@ class LocalBinaryPatterns(Descriptor):
         return [f"s{s}_r{row}c{column}_code{code}" for s, row, column in cells for code in codes]
 
     def describe(self, image: Image) -> Array:
-        bins = _UNIFORM_CODES + 1 if self.uniform else len(_CODES)
-        shares = np.zeros((self.scales, self.grid, self.grid, bins))
+        shares = []
         for scale in range(self.scales):
             size = max(self.grid, image.width >> scale), max(self.grid, image.height >> scale)
-            _count(image.view(lbp_codes, *size), self._bins, shares[scale])
+            codes = image.view(lbp_codes, *size)
+            if image.is_masked:
+                shares.append(by_cell(codes, _inner(image.resized(*size)), self.grid, self._pooled))
+            else:
+                shares.append(self._pooled(codes, self.grid))
+        return np.concatenate(shares)
+
+    def _pooled(self, codes: Array, grid: int = 1) -> Array:
+        shares = np.zeros((grid, grid, _UNIFORM_CODES + 1 if self.uniform else len(_CODES)))
+        _count(codes, self._bins, shares)
         return shares.ravel()
+
+
+def _inner(image: Image) -> Array:
+    """Return the pixels of a region whose neighbours are inside too, or else all its pixels."""
+    mask = np.asarray(image.mask)
+    padded = np.pad(mask, 1, "edge")
+    across = padded[:, :-2] & padded[:, 1:-1] & padded[:, 2:]
+    inner = across[:-2] & across[1:-1] & across[2:]
+    return np.asarray(inner if inner.any() else mask)
 
 
 def lbp_codes(image: Image, width: int, height: int) -> Array:

@@ -48,7 +48,7 @@ def test_a_picture_with_a_small_change_is_never_the_same(seed, x, y, side, scale
 def test_a_change_of_colour_alone_is_never_the_same(seed, x, y, scale, qualities):
     picture = scene(seed, (512, 384))
     pixels = np.array(picture.convert("YCbCr"))
-    patch = pixels[y : y + 16, x : x + 16, 2]
+    patch = pixels[y : y + 32, x : x + 32, 2]  # docs/copies.md gives the limit for smaller ones.
     patch[:] = patch.astype(int) + (-30 if patch.mean() > 128 else 30)
     changed = Image.frombytes("YCbCr", picture.size, pixels.tobytes()).convert("RGB")
     assert "same picture" not in relations_of(picture, changed, scale, qualities)

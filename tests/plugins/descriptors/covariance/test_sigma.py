@@ -6,7 +6,7 @@ from hypothesis import given
 
 import featfw
 from featfw.testing import strategies
-from featfw_plugins.descriptors.covariance.foreground import foreground
+from featfw_plugins.segmenters.grabcut import foreground
 from helpers import as_color, channel_stack, drawings, named_values, noise
 
 FOREGROUND = "sigma:region=foreground"
@@ -44,7 +44,7 @@ def test_an_empty_foreground_gives_the_whole_image_and_says_so(pixels):
 
 def test_segmentation_is_the_same_in_any_order_on_any_thread():
     def segment(pixels):
-        return foreground(featfw.Image(pixels), 128)
+        return foreground(featfw.Image(pixels), 128, 128)
 
     pictures = drawings(4)
     alone = list(map(segment, pictures))

@@ -31,7 +31,7 @@ def test_a_flat_image_fills_exactly_one_bin(pixels, bins):
 @given(strategies.blocks(strategies.sizes(8, 300)))
 def test_the_bitwise_count_equals_looking_in_every_window(pixels):
     colors, counts = pixels[..., 0].copy(), np.zeros(256, np.int64)
-    _count_windows(colors, counts, *_scratch()[1:])
+    _count_windows(None, colors, counts, *_scratch()[1:])
     windows = sliding_window_view(colors, (8, 8))
     expected = {color: (windows == color).any(axis=(2, 3)).sum() for color in np.unique(colors)}
     assert {color: counts[color] for color in np.flatnonzero(counts)} == expected

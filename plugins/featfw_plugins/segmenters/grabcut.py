@@ -9,7 +9,7 @@ Yu do not say how they start it; the border is featfw's choice.
 
 import numpy as np
 
-from featfw import Array, Image
+from featfw import Array, Image, Segmenter
 
 LEAST_SHARE = 0.02
 
@@ -18,8 +18,19 @@ _ITERATIONS = 3
 _BORDER = round(0.05 * _SIDE)
 
 
-def foreground(image: Image, side: int) -> Array | None:
-    """Return a side × side mask, or None if it would cover under `LEAST_SHARE` of the image."""
+class GrabCut(Segmenter):
+    """Find one foreground object, as the second paper does. Without one, take the whole picture."""
+
+    source = "Rother, Kolmogorov and Blake 2004"
+    libraries = ("cv2",)
+
+    def segment(self, image: Image) -> Array:
+        mask = foreground(image, image.width, image.height)
+        return np.ones((image.height, image.width), bool) if mask is None else mask
+
+
+def foreground(image: Image, width: int, height: int) -> Array | None:
+    """Return a mask of this size, or None, with a remark, if it is under `LEAST_SHARE` of all."""
     import cv2
 
     labels = np.zeros((_SIDE, _SIDE), np.uint8)
@@ -30,6 +41,7 @@ def foreground(image: Image, side: int) -> Array | None:
     cv2.grabCut(pixels, labels, box, None, None, _ITERATIONS, cv2.GC_INIT_WITH_RECT)
     mask = labels == cv2.GC_PR_FGD
     if mask.mean() < LEAST_SHARE:
+        image.remark(f"used the whole image, as the foreground was under {LEAST_SHARE:.0%}")
         return None
-    nearest = (2 * np.arange(side) + 1) * _SIDE // (2 * side)
-    return np.ascontiguousarray(mask[nearest][:, nearest])
+    rows, columns = ((2 * np.arange(side) + 1) * _SIDE // (2 * side) for side in (height, width))
+    return np.ascontiguousarray(mask[rows][:, columns])

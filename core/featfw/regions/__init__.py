@@ -1,0 +1,1 @@
+"""From pictures to their regions: masks, boxes, tiles and segmenters."""

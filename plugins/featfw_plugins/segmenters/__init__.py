@@ -1,0 +1,1 @@
+"""Segmenters, which find the regions of a picture."""
