@@ -205,7 +205,6 @@ CASES = [
     ),
     ("ignores pixels outside the mask", wrong(Mean, describe_regions=mean_of_all)),
     ("describes regions together as it does alone", wrong(Mean, describe_regions=mean_of_all)),
-    ("a full mask is no mask", wrong(Mean, describe=lambda _, image: [image.mask is None])),
     ("finite and in range on any region", wrong(Mean, describe=variance_in_mask)),
     ("gives a label image of the picture's size", wrong(Bright, segment=lambda _, i: i.grey[1:])),
     ("deterministic", wrong(Bright, segment=lambda _, i: i.grey * 0 + next(COUNTER) % 255)),

@@ -1,5 +1,6 @@
 """Calling descriptors, and holding each to its contract."""
 
+import math
 import reprlib
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -36,10 +37,20 @@ def checked_values(descriptor: Descriptor, image: Image | str, image_name: str) 
     return _checked(descriptor, partial(descriptor.describe, image), (), image_name)
 
 
-def checked_rows(descriptor: Descriptor, image: Image, regions: Regions, image_name: str) -> Array:
-    """Return the values of each of some regions of a picture, by `describe_regions`."""
-    describe = partial(descriptor.describe_regions, image, regions)
-    return _checked(descriptor, describe, (len(regions),), image_name)
+def described_together(
+    descriptor: Descriptor, picture: Image, regions: Regions, name: str, max_side: int = 0
+) -> tuple[Array, Array]:
+    """Return the places of the regions that suit `describe_regions`, and their values.
+
+    The others are plain boxes, or have to be reduced to the working size.
+    """
+    suits = regions.are_outlined((picture.width, picture.height)) & descriptor.describes_regions
+    if max_side and descriptor.least_side < math.inf:
+        suits &= regions.boxes[:, 3:].max(axis=1) <= max_side
+    if not len(places := np.flatnonzero(suits)):
+        return places, np.empty((0, descriptor.length), descriptor.value_type)
+    describe = partial(descriptor.describe_regions, picture, regions.take(places))
+    return places, _checked(descriptor, describe, (len(places),), name)
 
 
 def _checked(

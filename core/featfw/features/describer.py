@@ -13,7 +13,7 @@ from featfw.cache.keys import plugin_key
 from featfw.distances import Distance
 from featfw.features.batch import Batch, Column
 from featfw.features.decoded import DecodedPhotos
-from featfw.features.describe import checked_rows, checked_values
+from featfw.features.describe import checked_values, described_together
 from featfw.features.record import Record, SharedPicture
 from featfw.features.sample_images import SampleImages
 from featfw.images.degrade import Degradation
@@ -129,9 +129,11 @@ class Describer:
                 with suppress(UnreadableImageError):  # Each row then finds the reason for itself.
                     picture, regions = shared.opened(self.rendering)
                     some = regions.take(indices[lacking])
-                    values = checked_rows(descriptor, picture, some, shared.whole.name)
-                    batch.values[column][rows[lacking]] = values
-                    batch.filled[rows[lacking], column] = True
+                    name, own = shared.whole.name, rows[lacking]
+                    done, values = described_together(
+                        descriptor, picture, some, name, self.max_side
+                    )
+                    batch.values[column][own[done]], batch.filled[own[done], column] = values, True
 
     def _image(self, record: Record, max_side: int) -> Image:
         """Return a record at this size, and degraded. A region is cut out before it is reduced."""

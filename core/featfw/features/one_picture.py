@@ -9,13 +9,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from featfw.features.describe import checked_values, feature_names, require_fitted
-from featfw.features.describer import Describer
-from featfw.features.record import Record, records_of
+from featfw.features.describe import (
+    checked_values,
+    described_together,
+    feature_names,
+    require_fitted,
+)
 from featfw.images.decode import ImageLike, name_of, naming
-from featfw.images.opening import content_of, reduced_image, size_of
-from featfw.images.region import Region, Source, checked_labels, regions_in
-from featfw.images.regions import Box, MarkedPicture, Regions
+from featfw.images.image import Image
+from featfw.images.opening import content_of, full_image, reduced_image
+from featfw.images.region import (
+    Region,
+    Source,
+    checked_labels,
+    picture_of,
+    regions_of_mask,
+)
+from featfw.images.regions import Box, Regions
 from featfw.images.rendering import Bands, Range, Rendering
 from featfw.interfaces.kinds import Descriptor
 from featfw.registry.choosing import DescriptorSpecs, choose_descriptors
@@ -73,17 +83,19 @@ def describe(
         registry: A TOML file that adds plugins.
     """
     chosen, rendering = _chosen(descriptors, registry), Rendering.of(bands, range)
+    region, whole = None, picture_of(image)
     if isinstance(image, Region):
         if mask is not None:
             raise UsageError("A region has its own mask. Leave out mask=.")
-        with naming(image.source):
-            return _features([image], chosen, rendering).ravel()
-    with naming(image):
-        if mask is not None:
-            return _features([Region.of(image, mask)], chosen, rendering).ravel()
-        picture = reduced_image(content_of(image), 0, rendering)
-        name = name_of(image) or "the image"
-        return np.concatenate([checked_values(each, picture, name) for each in chosen])
+        region = Regions.unpacked(image.picture.packed).take(np.array([image.index]))
+    name = name_of(whole) or "the image"
+    with naming(whole):
+        if region is None and mask is None:
+            picture = reduced_image(content_of(whole), 0, rendering)
+            return np.concatenate([checked_values(each, picture, name) for each in chosen])
+        picture = full_image(content_of(whole), rendering)
+        region = region or regions_of_mask(mask, (picture.width, picture.height))
+        return _features(picture, region, chosen, name).ravel()
 
 
 def describe_regions(
@@ -102,20 +114,25 @@ def describe_regions(
     """
     chosen, rendering = _chosen(descriptors, registry), Rendering.of(bands, range)
     with naming(image):
-        size = size_of(image)
-        regions = Regions.of_labels(checked_labels(label_image, size), pieces=pieces)
-        features = _features(regions_in(MarkedPicture(image, size, regions)), chosen, rendering)
+        picture = full_image(content_of(image), rendering)
+        labels = checked_labels(label_image, (picture.width, picture.height))
+        regions = Regions.of_labels(labels, pieces=pieces)
+        features = _features(picture, regions, chosen, name_of(image) or "the image")
     numbers, boxes = regions.boxes[:, 0], regions.boxes[:, 1:]
     return RegionFeatures(numbers, boxes, feature_names(chosen), features)
 
 
-def _features(regions: list[Region], chosen: Sequence[Descriptor], rendering: Rendering) -> Array:
-    records: list[Record] = list(records_of(regions))
-    wanted = np.ones((len(records), len(chosen)), bool)
-    batch = Describer(tuple(chosen), 0, rendering).describe(records, wanted)
-    for error in batch.errors.values():
-        raise error
-    return np.hstack(batch.values)
+def _features(picture: Image, regions: Regions, chosen: Sequence[Descriptor], name: str) -> Array:
+    columns = [np.empty((len(regions), each.length), np.float32) for each in chosen]
+    is_lacking = np.ones((len(regions), len(chosen)), bool)
+    for column, descriptor in enumerate(chosen):
+        done, values = described_together(descriptor, picture, regions, name)
+        columns[column][done], is_lacking[done, column] = values, False
+    for row in np.flatnonzero(is_lacking.any(axis=1)).tolist():
+        image = picture.cut(regions.box(row), regions.mask(row))
+        for column in is_lacking[row].nonzero()[0].tolist():
+            columns[column][row] = checked_values(chosen[column], image, name)
+    return np.hstack(columns)
 
 
 def _chosen(descriptors: DescriptorSpecs, registry: RegistryPath) -> list[Descriptor]:

@@ -39,8 +39,9 @@ class Image:
     Attributes:
         mask: H×W booleans that mark a region's pixels, or None for a whole picture. The other
             pixels have the region's mean colour.
-        is_masked: Whether it was cut along an outline, and is neither a plain box nor all of its
-            picture. Only then need a descriptor look at `mask`.
+        is_masked: Whether it was cut along an outline, and is no plain box. Only then need a
+            descriptor look at `mask`.
+        bands: The bands of `samples` that `--bands` chose, counted from 1; or none.
     """
 
     def __init__(self, pixels: Array) -> None:
@@ -52,7 +53,10 @@ class Image:
     def deferred(
         cls, size: Size, pixels: Callable[[], Array], samples: Callable[[], Array]
     ) -> Image:
-        """Return an image whose pixels and samples are each made if and when they are used."""
+        """Return an image whose pixels and samples are each made if and when they are used.
+
+        The pixels of a grey picture may be given as H×W×1.
+        """
         image = cls.__new__(cls)
         image._start(size, pixels, samples)
         return image
@@ -62,6 +66,7 @@ class Image:
         self.width, self.height = size
         self.mask: Array | None = None
         self.is_masked = False
+        self.bands: tuple[int, ...] = ()
         self.remarks: list[str] = []
         self._views: dict[Hashable, tuple[Any, list[str]]] = {}
 
@@ -114,14 +119,16 @@ class Image:
 
     def cut(self, box: Box, mask: Array | None = None) -> Image:
         """Return a box of it. What a mask of that box leaves out is filled with the rest's mean."""
-        place = np.s_[box.y : box.y + box.height, box.x : box.x + box.width]
         pixels, samples, size = self._make_pixels, self._make_samples, (box.width, box.height)
+        if size == (self.width, self.height) and (mask is None or mask.all()):
+            return self._like(Image.deferred(size, pixels, samples))
+        place = np.s_[box.y : box.y + box.height, box.x : box.x + box.width]
         region = Image.deferred(
             size, lambda: _filled(pixels()[place], mask), lambda: _filled(samples()[place], mask)
         )
-        if mask is None:
-            return region._with_mask(np.ones(size[::-1], bool), False)
-        return region._with_mask(mask, size != (self.width, self.height) or not mask.all())
+        region.mask = read_only(np.ones(size[::-1], bool) if mask is None else mask)
+        region.is_masked, region.bands = mask is not None, self.bands
+        return region
 
     def reduced(self, max_side: int) -> Image:
         """Return it no longer than `max_side`, reduced as a photo is in decoding. 0 keeps all."""
@@ -143,13 +150,13 @@ class Image:
             return pixels()[..., : self.samples.shape[2]]
 
         changed = Image.deferred((self.width, self.height), pixels, samples)
-        return changed._with_mask(self.mask, self.is_masked)
+        return self._like(changed)
 
     @property
     def has_pixels(self) -> bool:
         """Whether it has pixels. It has none if its samples leave them open."""
         try:
-            self.view(_pixels)
+            self.view(_made)
         except AmbiguousSamplesError:
             return False
         return True
@@ -158,7 +165,7 @@ class Image:
         """Return it as it is, or else with a guess at the pixels that its samples leave open."""
         if self.has_pixels:
             return self
-        return Image(stretched(self.samples))._with_mask(self.mask, self.is_masked)
+        return self._like(Image(stretched(self.samples)))
 
     def detached(self, name: str = "the image") -> Image:
         """Return a copy without views, which keeps no larger picture in memory."""
@@ -174,21 +181,22 @@ class Image:
             return pixels
 
         copy = Image.deferred((self.width, self.height), known_pixels, lambda: samples)
-        return copy._with_mask(self.mask, self.is_masked)
+        return self._like(copy)
 
     def _scaled(self, size: Size, pixels: Callable[[], Array]) -> Image:
         """Return an image of another size with these pixels. Each sample is the nearest one."""
         samples = self._make_samples
-        scaled = Image.deferred(size, pixels, lambda: nearest(samples(), size))
-        if self.mask is None:
-            return scaled
-        shares = resample(self.mask[None] * np.uint8(255), *size)[0]
-        # A thin region may cover half of no pixel, and still has to keep some.
-        return scaled._with_mask(shares >= min(128, shares.max()), self.is_masked)
+        scaled = self._like(Image.deferred(size, pixels, lambda: nearest(samples(), size)))
+        if self.mask is not None:
+            shares = resample(self.mask[None] * np.uint8(255), *size)[0]
+            # A thin region may cover half of no pixel, and still has to keep some.
+            scaled.mask = read_only(shares >= min(128, shares.max()))
+        return scaled
 
-    def _with_mask(self, mask: Array | None, is_masked: bool) -> Image:
-        self.mask, self.is_masked = None if mask is None else read_only(mask), is_masked
-        return self
+    def _like(self, other: Image) -> Image:
+        """Give another image this one's mask and bands, and return it."""
+        other.mask, other.is_masked, other.bands = self.mask, self.is_masked, self.bands
+        return other
 
     def remark(self, text: str) -> None:
         """Note something about this image. The commands report on how many images it was noted."""
@@ -204,7 +212,12 @@ def _check_size(width: int, height: int) -> None:
 
 
 def _pixels(image: Image) -> Array:
-    return np.ascontiguousarray(image._make_pixels()).view()
+    made = image.view(_made)
+    return np.ascontiguousarray(load_pixels(made) if made.shape[2] == 1 else made).view()
+
+
+def _made(image: Image) -> Array:
+    return image._make_pixels().view()
 
 
 def _samples(image: Image) -> Array:
@@ -228,6 +241,8 @@ def _planes(image: Image) -> Array:
 
 
 def _grey(image: Image) -> Array:
+    if image.view(_made).shape[2] == 1:
+        return np.ascontiguousarray(image.view(_made)[..., 0])
     grey = np.empty((image.height, image.width), np.uint8)
     _luma(image.planes.reshape(3, -1), grey.reshape(-1))
     return grey

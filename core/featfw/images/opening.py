@@ -63,10 +63,13 @@ def full_image(content: Content, rendering: Rendering = _NO_RENDERING) -> Image:
     samples = _once(partial(_samples, content, plain))
 
     def rendered() -> Array:
-        has_depth = not isinstance(content, np.ndarray)
-        return load_pixels(rendering.apply(samples(), has_depth=has_depth))
+        return rendering.apply(samples(), has_depth=not isinstance(content, np.ndarray))
 
-    return Image.deferred(size_of(content), _once(rendered) if rendering else plain, samples)
+    is_grey_array = isinstance(content, np.ndarray) and content.shape[2:] in ((), (1,))
+    pixels = _once(rendered) if rendering or is_grey_array else plain
+    image = Image.deferred(size_of(content), pixels, samples)
+    image.bands = rendering.bands
+    return image
 
 
 def reduced_image(

@@ -72,7 +72,7 @@ def box_of(source: Source) -> Box | None:
     return source.box if isinstance(source, Region) else None
 
 
-def regions_of_mask(mask: ArrayLike, size: tuple[int, int]) -> Regions:
+def regions_of_mask(mask: ArrayLike | None, size: tuple[int, int]) -> Regions:
     """Return the one region that a mask marks in a picture of this size."""
     marks = checked_labels(mask, size)
     if not (regions := Regions.of_labels(marks)):
@@ -82,7 +82,7 @@ def regions_of_mask(mask: ArrayLike, size: tuple[int, int]) -> Regions:
     return regions
 
 
-def checked_labels(labels: ArrayLike, size: tuple[int, int]) -> Any:
+def checked_labels(labels: ArrayLike | None, size: tuple[int, int]) -> Any:
     """Return a label image that is an array of whole numbers from 0 up, of a picture's size."""
     array = np.asarray(labels)
     if array.shape != size[::-1]:
@@ -90,6 +90,6 @@ def checked_labels(labels: ArrayLike, size: tuple[int, int]) -> Any:
             f"A mask or label image has the picture's shape, {size[::-1]}; not {array.shape}."
         )
     is_whole = array.dtype.kind in "biu" or (array.dtype.kind == "f" and (array % 1 == 0).all())
-    if not is_whole or array.min() < 0:
+    if not is_whole or (array.dtype.kind in "if" and array.min() < 0):
         raise UsageError("A mask or label image holds booleans, or whole numbers from 0 up.")
     return array

@@ -97,8 +97,15 @@ class Regions:
         is_run[1::2] = True
         return np.repeat(is_run, edges[1:] - edges[:-1]).reshape(height, width)
 
+    def are_outlined(self, size: Size) -> Array:
+        """Return whether each region has runs, and is less than all of a picture of this size."""
+        areas = np.diff(np.r_[0, self.runs[:, 2].cumsum(dtype=np.int64)][self.starts])
+        return np.asarray((areas > 0) & (areas < size[0] * size[1]))
+
     def take(self, indices: Array) -> Regions:
         """Return the regions in these places."""
+        if np.array_equal(indices, np.arange(len(self))):
+            return self
         counts = self.starts[indices + 1] - self.starts[indices]
         starts = np.r_[0, counts.cumsum()]
         return Regions(

@@ -1,7 +1,7 @@
 """Making the 8-bit picture from samples of any type, with any number of bands."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +13,7 @@ from featfw.support.errors import UnreadableImageError, UsageError
 type Bands = int | str | Sequence[int] | None
 type Range = str | Sequence[float] | None
 
-_STRIP_VALUES = 2**22
+_STRIP_VALUES = 2**16
 # A stretched picture leaves out this share of the values at each end.
 _OUTLIERS = 0.001
 
@@ -76,10 +76,16 @@ def stretched(samples: Array) -> Array:
 
 
 def _scaled(samples: Array, low: float, high: float) -> Array:
+    def levels(values: Array) -> Array:
+        exact = (values.astype(np.float64) - low) * (255 / (high - low))
+        return np.asarray(np.rint(np.nan_to_num(exact).clip(0, 255)), np.uint8)
+
+    scale: Callable[[Array], Array] = levels
+    if samples.dtype in (np.uint8, np.uint16) and samples.size > _STRIP_VALUES:
+        scale = levels(np.arange(np.iinfo(samples.dtype).max + 1)).take  # A table is quicker.
     pixels = np.empty(samples.shape, np.uint8)
     for rows in pieces(len(samples), max(1, _STRIP_VALUES // samples[0].size)):
-        levels = (samples[rows].astype(np.float64) - low) * (255 / (high - low))
-        pixels[rows] = np.rint(np.nan_to_num(levels).clip(0, 255))
+        pixels[rows] = scale(samples[rows])
     return pixels
 
 

@@ -55,7 +55,8 @@ class Descriptor(Plugin):
     def describe_regions(self, image: Image, regions: Regions) -> ArrayLike:
         """Optional: return a row for each of some regions of a picture at its full size.
 
-        The rows must be those that `describe` gives for the regions. It is for speed on small ones.
+        It is for speed on small regions, and its rows must be those that `describe` would give.
+        Each of the regions has an outline, and so has runs.
         """
         raise NotImplementedError
 

@@ -1,4 +1,4 @@
-"""The tables of the MPEG-7 standard, and what else all five descriptors share.
+"""The tables of the MPEG-7 standard, and what else its descriptors share.
 
 In this family "the reference" is BilVideo-7 (mpeg7fex), the adaptation of the standard's software
 that Cvetković, Nikolić and Ilić used. The tests compare each descriptor with its output.

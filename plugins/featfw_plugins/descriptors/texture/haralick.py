@@ -11,17 +11,20 @@ probabilities of |i − j|, from 0 up to the image's highest level. The paper's,
 the variance of |i − j| itself.
 
 The matrix is symmetric, so a pair is counted once, by its difference and its lower level.
-Neighbours differ little, so few rows of that table are in use, and only those are summed.
+Neighbours differ little, so for a whole picture only the rows of that table that are in use are
+summed. A region has few pairs, so for it only the cells of those pairs are.
 """
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
-from featfw import Array, Descriptor, Image, Invariant, invariants, kernel, param
+from featfw import Array, Descriptor, Image, Invariant, Regions, invariants, kernel, param
 from featfw.distances import Manhattan
-from featfw_plugins.descriptors.masked import mask_of
+from featfw_plugins.descriptors.objects.base import own_runs
 
 FEATURES = (
     *("asm", "contrast", "correlation", "variance", "inverse_difference_moment"),
@@ -30,6 +33,10 @@ FEATURES = (
 )
 # Each direction's step, down and to the right.
 DIRECTIONS = {"horizontal": (0, 1), "falling": (1, 1), "vertical": (1, 0), "rising": (1, -1)}
+
+# These are the counts of each level, of each sum of two and of each difference, and then the
+# matrix's sums of n² and of n · log₂ n.
+type Sums = tuple[Array, Array, Array, float, float]
 
 _STEPS = np.array(list(DIRECTIONS.values()))
 _FEATURE_COUNT = len(FEATURES)
@@ -40,7 +47,7 @@ _N_LOG_N = np.arange(_TABULATED) * np.log2(np.arange(_TABULATED).clip(1))
 class Haralick(Descriptor):
     """Give 13 co-occurrence features of the grey image in four directions, as mahotas does.
 
-    In a region both pixels of a pair are inside. Where a step finds no pair, each pixel is paired
+    In a region, both pixels of a pair are inside. Where a step finds no pair, each pixel is paired
     with itself.
     """
 
@@ -71,10 +78,20 @@ class Haralick(Descriptor):
         ]
 
     def describe(self, image: Image) -> Array:
+        if image.is_masked:
+            return self.describe_regions(image, image.view(own_runs)).ravel()
+        return self._rows(image, 1, _of_picture).ravel()
+
+    def describe_regions(self, image: Image, regions: Regions) -> Array:
+        return self._rows(image, len(regions), partial(_of_regions, regions.runs, regions.starts))
+
+    def _rows(self, image: Image, count: int, fill: Callable[..., None]) -> Array:
         grey = image.grey if self.levels == 256 else image.view(_reduced, self.levels)
-        mask, as_paper = mask_of(image), self.difference_variance == "paper"
-        features = np.array([_features(grey, mask, d, as_paper) for d in self.distances])
-        return (features.mean(axis=1) if self.mean else features).ravel()
+        features = np.empty((len(self.distances), count, len(_STEPS), _FEATURE_COUNT))
+        for distance, out in zip(self.distances, features, strict=True):
+            fill(grey, distance * _STEPS, self.difference_variance == "paper", out)
+        chosen = features.mean(axis=2) if self.mean else features
+        return np.asarray(chosen.swapaxes(0, 1).reshape(count, -1))
 
 
 def _reduced(image: Image, levels: int) -> Array:
@@ -82,54 +99,107 @@ def _reduced(image: Image, levels: int) -> Array:
 
 
 @kernel()
-def _features(grey: Array, mask: Array | None, distance: int, as_paper: bool) -> Array:
-    features, table = np.empty((len(_STEPS), _FEATURE_COUNT)), np.zeros((256, 256), np.uint32)
-    levels = 0
-    for y in range(len(grey)):
-        line = grey[y]
+def _of_picture(grey: Array, steps: Array, as_paper: bool, features: Array) -> None:
+    table, levels = np.zeros((256, 256), np.uint32), 0
+    for line in grey:
         for x in range(len(line)):
-            if mask is not None and not mask[y, x]:
-                continue
             levels = max(levels, line[x] + 1)
-    for direction in range(len(_STEPS)):
-        down, right = distance * _STEPS[direction, 0], distance * _STEPS[direction, 1]
+    for direction in range(len(steps)):
+        down, right = steps[direction, 0], steps[direction, 1]
         if down >= grey.shape[0] or abs(right) >= grey.shape[1]:
             down = right = 0
-        pairs, differences = _count(grey, mask, down, right, table.ravel())
-        if not pairs:
-            pairs, differences = _count(grey, mask, 0, 0, table.ravel())
-        differences = min(differences, levels)
-        _statistics(table[:differences], pairs, levels, as_paper, features[direction])
-    return features
+        pairs, differences = _count(grey, down, right, table.ravel())
+        sums = _sum_rows(table[:differences], levels)
+        _statistics(*sums, pairs, as_paper, features[0, direction])
 
 
 @kernel()
-def _count(grey: Array, mask: Array | None, down: int, right: int, table: Array) -> tuple[int, int]:
-    """Count pairs at difference · 256 + lower level. Return their number, and the rows used."""
+def _of_regions(
+    all_runs: Array, starts: Array, grey: Array, steps: Array, as_paper: bool, features: Array
+) -> None:
+    table = np.zeros(256 * 256, np.uint32)
+    for index in range(len(features)):
+        runs, levels = all_runs[starts[index] : starts[index + 1]], 0
+        cells = np.empty(runs[:, 2].sum(), np.uint16)
+        for i in range(len(runs)):
+            line = grey[runs[i, 0], runs[i, 1] :]
+            for x in range(runs[i, 2]):
+                levels = max(levels, line[x] + 1)
+        for direction in range(len(steps)):
+            pairs = _list_pairs(grey, runs, steps[direction, 0], steps[direction, 1], cells)
+            pairs = pairs or _list_pairs(grey, runs, 0, 0, cells)
+            sums = _sum_cells(cells[:pairs], table, levels)
+            _statistics(*sums, pairs, as_paper, features[index, direction])
+
+
+@kernel(inline=True)
+def _cell(one: int, other: int) -> int:
+    """Return where a pair is counted: at difference · 256 + lower level."""
+    low, high = min(one, other), max(one, other)
+    return np.uint16(np.uint16(high - low) << np.uint16(8)) | low  # type: ignore[return-value]
+
+
+@kernel()
+def _list_pairs(grey: Array, runs: Array, down: int, right: int, cells: Array) -> int:
+    """List the cell of each pair within the runs, and return the number of pairs."""
+    pairs = i = j = 0
+    while i < len(runs) and j < len(runs):
+        # Run j is moved back by the step. Where it then overlaps run i, there are pairs.
+        y, other_y = runs[i, 0], runs[j, 0] - down
+        end, other_end = runs[i, 1] + runs[i, 2], runs[j, 1] + runs[j, 2] - right
+        if y == other_y:
+            first = max(runs[i, 1], runs[j, 1] - right)
+            one, other, out = grey[y, first:], grey[y + down, first + right :], cells[pairs:]
+            length = max(min(end, other_end) - first, 0)
+            for x in range(length):
+                out[x] = _cell(one[x], other[x])
+            pairs += length
+        if y < other_y or (y == other_y and end <= other_end):
+            i += 1
+        else:
+            j += 1
+    return pairs
+
+
+@kernel()
+def _count(grey: Array, down: int, right: int, table: Array) -> tuple[int, int]:
+    """Count all the pairs of a picture. Return their number, and the rows of the table in use."""
     rows, columns = grey.shape[0] - down, grey.shape[1] - abs(right)
-    cells, last, pairs = np.empty(columns, np.uint16), np.uint16(0), 0
+    cells, last = np.empty(columns, np.uint16), np.uint16(0)
     for y in range(rows):
         one, other = grey[y, max(-right, 0) :], grey[y + down, max(right, 0) :]
         for x in range(columns):
-            low, high = min(one[x], other[x]), max(one[x], other[x])
-            cells[x] = np.uint16(np.uint16(high - low) << np.uint16(8)) | low
+            cells[x] = _cell(one[x], other[x])
             last = max(last, cells[x])
-        if mask is None:
-            for x in range(columns):
-                table[cells[x]] += np.uint32(1)
-            pairs += columns
-        else:
-            first, second = mask[y, max(-right, 0) :], mask[y + down, max(right, 0) :]
-            for x in range(columns):
-                are_inside = np.uint32(first[x] & second[x])
-                table[cells[x]] += are_inside
-                pairs += int(are_inside)
-    return pairs, int(last) // 256 + 1
+        for x in range(columns):
+            table[cells[x]] += np.uint32(1)
+    return rows * columns, int(last) // 256 + 1
 
 
 @kernel(fastmath=True)
-def _statistics(table: Array, pairs: int, levels: int, as_paper: bool, out: Array) -> None:
-    """Fill `out` with the features, and leave the table empty."""
+def _sum_cells(cells: Array, table: Array, levels: int) -> Sums:
+    """Return the sums of some listed pairs. The table starts and ends empty."""
+    singles, differences = np.zeros(256, np.uint32), np.zeros(levels, np.uint32)
+    sums = np.zeros(512, np.uint32)
+    for i in range(len(cells)):
+        table[cells[i]] += np.uint32(1)
+    energy = surprise = 0.0
+    for i in range(len(cells)):
+        # A cell is emptied when its first pair comes, so its other pairs add nothing.
+        count, table[cells[i]] = table[cells[i]], 0
+        d, low = np.uintp(cells[i] >> 8), np.uintp(cells[i] & 255)
+        singles[low] += count
+        singles[low + d] += count
+        sums[low + low + d] += count
+        differences[d] += count
+        energy += np.float64(count) ** 2 * (0.5 if d else 1.0)
+        surprise += _N_LOG_N[count] if count < _TABULATED else count * math.log2(count)
+    return singles, sums, differences, energy, surprise - (len(cells) - differences[0])
+
+
+@kernel(fastmath=True)
+def _sum_rows(table: Array, levels: int) -> Sums:
+    """Return the sums of a table, and leave it empty."""
     singles, differences = np.zeros(256, np.uint32), np.zeros(levels, np.uint32)
     sums = np.zeros((2, 256), np.uint32)  # The even sums, and the odd ones.
     energy = surprise = 0.0
@@ -153,7 +223,22 @@ def _statistics(table: Array, pairs: int, levels: int, as_paper: bool, out: Arra
         surprise += _n_log_n(counts) - (total if d else 0)
         for i in range(len(counts)):
             counts[i] = 0
+    return singles, sums.ravel(), differences, energy, surprise
 
+
+@kernel(fastmath=True)
+def _statistics(
+    singles: Array,
+    sums: Array,
+    differences: Array,
+    energy: float,
+    surprise: float,
+    pairs: int,
+    as_paper: bool,
+    out: Array,
+) -> None:
+    """Fill `out` with the features."""
+    levels = len(differences)
     contrast = homogeneity = mean = variance = mean_difference = difference_squares = 0.0
     for i in range(levels):
         mean += i * singles[i] / (2 * pairs)
@@ -176,7 +261,7 @@ def _statistics(table: Array, pairs: int, levels: int, as_paper: bool, out: Arra
         homogeneity,
     )
     out[5], out[6] = 2 * mean, max(4 * variance - contrast, 0)
-    out[7], out[8] = _entropy(sums.ravel(), pairs), entropy
+    out[7], out[8] = _entropy(sums, pairs), entropy
     out[9] = max(contrast - mean_difference**2, 0) if as_paper else difference_squares / levels
     out[10] = _entropy(differences, pairs)
     out[11] = 0 if is_flat else max(-information / single_entropy, -1)

@@ -1,0 +1,1 @@
+"""Descriptors of objects: their measurements, and their shapes."""
