@@ -18,6 +18,7 @@ SPECS = [
     *("bof", "spm", "hmax", "fisher", "color-fisher", "dinov2", "siglip"),
     *("dcd", "color-histogram", "color-moments", "correlogram", "hog", "phog", "zernike"),
     *("phash", "haralick", "vlad", "color-histogram:space=hsv:grid=2", "color-moments:space=lab"),
+    *("geometry", "intensity", "hu", "fourier", "string-cuts", "region-shape"),
     "dinov2:size=140:precision=int8",
     "siglip:precision=float32",
     "scd:coefficients=256",

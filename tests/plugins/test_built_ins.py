@@ -25,6 +25,8 @@ VARIANTS = [
     "color-histogram:space=lab:grid=3:bins=3",
     "color-moments:space=hsv:grid=2",
     "color-moments:space=opponent",
+    "string-cuts:closing=0.07",
+    "intensity:bands=1/1",
     "balanced:weights=3/1/0",
 ]
 

@@ -213,7 +213,7 @@ def _check_size(width: int, height: int) -> None:
 
 def _pixels(image: Image) -> Array:
     made = image.view(_made)
-    return np.ascontiguousarray(load_pixels(made) if made.shape[2] == 1 else made).view()
+    return np.ascontiguousarray(made.repeat(3, axis=2) if made.shape[2] == 1 else made).view()
 
 
 def _made(image: Image) -> Array:
@@ -227,10 +227,13 @@ def _samples(image: Image) -> Array:
 def _filled(values: Array, mask: Array | None) -> Array:
     if mask is None:
         return values
-    inside = values[mask]
-    mean = inside.sum(axis=0, dtype=float) / len(inside)
-    filled = np.empty(values.shape, values.dtype)
-    filled[:], filled[mask] = mean if values.dtype.kind == "f" else np.rint(mean), inside
+    filled = np.array(values, order="C")
+    rows, is_inside = filled.reshape(mask.size, -1), mask.ravel()
+    inside = rows.compress(is_inside, axis=0)
+    mean = np.einsum("pb->b", inside, dtype=float) / len(inside)
+    np.copyto(
+        rows, mean if rows.dtype.kind == "f" else np.rint(mean), "unsafe", ~is_inside[:, None]
+    )
     return filled
 
 

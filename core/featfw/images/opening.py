@@ -79,7 +79,8 @@ def reduced_image(
     pixels: Callable[[], Array] | None = None,
 ) -> Image:
     """Return a picture at a working size. `pixels` may be a quicker way to its `plain_pixels`."""
-    if not rendering:
+    is_at_hand = isinstance(content, np.ndarray) and not max_side
+    if not (rendering or is_at_hand):
         # If the pixels are open to doubt, a descriptor may still need only the samples.
         with suppress(AmbiguousSamplesError):
             plain = pixels() if pixels else plain_pixels(content, max_side)

@@ -12,6 +12,7 @@ from featfw.images.decode import ImageLike
 from featfw.images.geometry import Size
 from featfw.support.arrays import Array, connected_components
 from featfw.support.errors import UsageError
+from featfw.support.kernels import kernel
 
 MAX_REGIONS = 10**6
 
@@ -57,14 +58,13 @@ class Regions:
     @classmethod
     def of_runs(cls, runs: Array, numbers: Array) -> Regions:
         """Return the regions that runs in raster order make, given each run's region."""
-        order = np.argsort(numbers, kind="stable")
-        runs, numbers = runs[order], numbers[order].astype(np.int64)
-        firsts = np.flatnonzero(np.diff(numbers, prepend=numbers[:1] - 1))
-        check_count(len(firsts))
-        starts, (y, x, lengths) = np.r_[firsts, len(runs)], runs.T
-        left, right = np.minimum.reduceat(x, firsts), np.maximum.reduceat(x + lengths, firsts)
-        top, bottom = y[firsts], y[starts[1:] - 1] + 1
-        boxes = np.column_stack([numbers[firsts], left, top, right - left, bottom - top])
+        # NumPy sorts numbers of up to 16 bits in linear time.
+        narrow = numbers.astype(np.min_scalar_type(int(numbers.max(initial=0))))
+        order = narrow.argsort(kind="stable")
+        runs, numbers = runs.take(order, axis=0), narrow.take(order).astype(np.int64)
+        check_count(count := int(np.count_nonzero(numbers[1:] != numbers[:-1])) + bool(len(runs)))
+        boxes, starts = np.empty((count, 5), np.int64), np.zeros(count + 1, np.int64)
+        _enclose(runs, numbers, boxes, starts)
         return cls(boxes, runs, starts)
 
     @classmethod
@@ -87,19 +87,13 @@ class Regions:
         runs = self.runs[self.starts[index] : self.starts[index + 1]]
         if not len(runs):
             return None
-        _, x, y, width, height = self.box(index)
-        # The mask is gaps and runs in turn, and ends with a gap.
-        edges = np.empty(2 * len(runs) + 2, np.int64)
-        edges[0], edges[-1] = 0, width * height
-        edges[1:-1:2] = (runs[:, 0] - y) * np.int64(width) + (runs[:, 1] - x)
-        edges[2:-1:2] = edges[1:-1:2] + runs[:, 2]
-        is_run = np.zeros(len(edges) - 1, bool)
-        is_run[1::2] = True
-        return np.repeat(is_run, edges[1:] - edges[:-1]).reshape(height, width)
+        _, x, y, width, height = self.boxes[index].tolist()
+        _paint(runs, x, y, mask := np.zeros((height, width), bool))
+        return mask
 
     def are_outlined(self, size: Size) -> Array:
         """Return whether each region has runs, and is less than all of a picture of this size."""
-        areas = np.diff(np.r_[0, self.runs[:, 2].cumsum(dtype=np.int64)][self.starts])
+        areas = _areas(self.runs, self.starts)
         return np.asarray((areas > 0) & (areas < size[0] * size[1]))
 
     def take(self, indices: Array) -> Regions:
@@ -156,15 +150,54 @@ def check_count(count: int) -> None:
 def runs_of(labels: Array) -> tuple[Array, Array]:
     """Return the runs of each value but 0 in a label image, in raster order, and their values."""
     width, flat = labels.shape[1], labels.ravel()
-    is_first = np.empty(len(flat), bool)
-    np.not_equal(flat[1:], flat[:-1], out=is_first[1:])
+    is_first = np.ones(len(flat) + 1, bool)
+    np.not_equal(flat[1:], flat[:-1], out=is_first[1:-1])
     is_first[::width] = True
     firsts = np.flatnonzero(is_first)
-    is_kept = flat[firsts] != 0
-    lengths, firsts = np.diff(firsts, append=len(flat))[is_kept], firsts[is_kept]
-    runs = np.empty((len(firsts), 3), np.int32)
-    (runs[:, 0], runs[:, 1]), runs[:, 2] = np.divmod(firsts, width), lengths
-    return runs, flat[firsts]
+    values = flat.take(firsts[:-1])
+    kept = np.flatnonzero(values != 0)
+    return _runs_between(firsts, kept, width), values.take(kept)
+
+
+@kernel()
+def _runs_between(firsts: Array, kept: Array, width: int) -> Array:
+    """Return the runs that start at some of these places in a flattened picture."""
+    runs, y = np.empty((len(kept), 3), np.int32), 0
+    for i in range(len(kept)):
+        first, end = firsts[kept[i]], firsts[kept[i] + 1]
+        while (y + 1) * width <= first:
+            y += 1
+        runs[i, 0], runs[i, 1], runs[i, 2] = y, first - y * width, end - first
+    return runs
+
+
+@kernel()
+def _enclose(runs: Array, numbers: Array, boxes: Array, starts: Array) -> None:
+    """Fill in the box of each region and where its runs end, given runs in order of region."""
+    for index in range(len(boxes)):
+        first = end = starts[index]
+        left = right = runs[first, 1]
+        while end < len(runs) and numbers[end] == numbers[first]:
+            left, right = min(left, runs[end, 1]), max(right, runs[end, 1] + runs[end, 2])
+            end += 1
+        box, top, starts[index + 1] = boxes[index], runs[first, 0], end
+        box[0], box[1], box[2] = numbers[first], left, top
+        box[3], box[4] = right - left, runs[end - 1, 0] + 1 - top
+
+
+@kernel()
+def _areas(runs: Array, starts: Array) -> Array:
+    areas = np.zeros(len(starts) - 1, np.int64)
+    for index in range(len(areas)):
+        for i in range(starts[index], starts[index + 1]):
+            areas[index] += runs[i, 2]
+    return areas
+
+
+@kernel(brief=True)
+def _paint(runs: Array, left: int, top: int, mask: Array) -> None:
+    for i in range(len(runs)):
+        mask[runs[i, 0] - top, runs[i, 1] - left :][: runs[i, 2]] = True
 
 
 def piece_numbers(runs: Array, values: Array) -> Array:

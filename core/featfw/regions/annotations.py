@@ -103,7 +103,7 @@ def _read_coco(file: Path) -> list[Annotation]:
         found = []
         for position, each in enumerate(objects, 1):
             x, y, width, height = map(float, each.get("bbox") or [0] * 4)
-            number = each["id"] if isinstance(each.get("id"), int) else position
+            number = each["id"] if isinstance(each.get("id"), int) and each["id"] >= 0 else position
             label = label_of(str(names.get(category := each.get("category_id", ""), category)))
             found.append(
                 Shape(number, label, (x, y, x + width, y + height), each.get("segmentation"))

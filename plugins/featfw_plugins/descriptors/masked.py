@@ -24,16 +24,21 @@ def by_cell(values: Array, mask: Array, grid: int, pool: Callable[[Array], Array
 
     `values` ends in H×W, and `pool` is given an array that ends in 1×N.
     """
+    if grid == 1:
+        return pool(_kept(values, mask)).ravel()
     rows, columns = (pairwise(cell_edges(side, grid)) for side in mask.shape)
     pooled = {}
     for cell, ((top, bottom), (left, right)) in enumerate(product(rows, columns)):
-        kept = values[..., top:bottom, left:right][..., mask[top:bottom, left:right]]
-        if kept.size:
-            row = np.ascontiguousarray(kept[..., None, :])
-            row.flags.writeable = False  # Views are read-only too, so a kernel compiles only once.
-            pooled[cell] = pool(row).ravel()
+        if (own := mask[top:bottom, left:right]).any():
+            pooled[cell] = pool(_kept(values[..., top:bottom, left:right], own)).ravel()
     zeros = np.zeros_like(next(iter(pooled.values())))
     return np.concatenate([pooled.get(cell, zeros) for cell in range(grid**2)])
+
+
+def _kept(values: Array, mask: Array) -> Array:
+    row = values.reshape(*values.shape[:-2], 1, -1).compress(mask.ravel(), axis=-1)
+    row.flags.writeable = False  # Views are read-only too, so a kernel compiles only once.
+    return row
 
 
 def _in_a_row(image: Image) -> Image:

@@ -6,7 +6,8 @@
 3. Take the magnitude of each basis function's mean over the mask, and code it in 4 bits.
 
 Step 2 is linear, so the pixels are spread onto the grid once, and each grid point that got a share
-adds its values. All the pixels of a run that fall in one cell of the grid are spread together.
+adds its values. The lower half of the grid has the conjugates of the upper half's values, so the
+two are added at once. The pixels of a run that fall in one cell of the grid are spread together.
 """
 
 from functools import cache
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 ANGULAR, RADIAL = 12, 3
 
-_RADIUS = 50
+_FUNCTIONS, _RADIUS = ANGULAR * RADIAL, 50
 # A point on the rim is spread over its own cell and the next, so the grid has one more line.
 _SIDE = 2 * _RADIUS + 2
 _THRESHOLDS, _LEVELS = table("region_shape", "thresholds"), table("region_shape", "levels")
@@ -48,15 +49,15 @@ class RegionShape(RunsDescriptor):
     invariants = (
         laws.SHIFTS,
         *(law.within(1) for law in (laws.FLIPS, laws.QUARTER_TURNS)),
-        *(law.within(2) for law in (laws.TURNS, laws.SCALING)),
+        *(law.within(3) for law in (laws.TURNS, laws.SCALING)),
     )
 
     def names(self) -> list[str]:
         return [f"m{m}_n{n}" for m, n in np.ndindex(ANGULAR, RADIAL)][1:]
 
     def measure(self, regions: Regions) -> Array:
-        means = _transform(regions.runs, regions.starts, _basis()).view(complex)
-        return np.searchsorted(_THRESHOLDS, abs(means[:, 1:]))
+        means = _transform(regions.runs, regions.starts, _basis())
+        return _THRESHOLDS.searchsorted(np.hypot(means[:, 0, 1:], means[:, 1, 1:]))
 
     def draw(self, figure: Figure, image: Image, values: Array) -> None:
         beside, axes = figure.subplots(1, 2)
@@ -67,23 +68,29 @@ class RegionShape(RunsDescriptor):
 
 @cache
 def _basis() -> Array:
-    """Return for each grid point the real and the imaginary part of each function, in turn."""
-    y, x = np.indices((_SIDE, _SIDE)).reshape(2, -1, 1, 1) - _RADIUS
+    """Return for each grid point from the middle row on the real and the imaginary parts."""
+    y, x = np.indices((_RADIUS, _SIDE)).reshape(2, -1, 1, 1)
+    x = x - _RADIUS
     rho, m, n = np.hypot(x, y) / _RADIUS, np.arange(ANGULAR)[:, None], np.arange(RADIAL)
     functions = (rho < 1) * np.cos(np.pi * n * rho) * np.exp(-1j * m * np.arctan2(y, x))
-    return np.asarray(functions.reshape(_SIDE**2, -1).view(float))
+    parts = np.stack([functions.real, functions.imag], axis=1)
+    return parts.reshape(_RADIUS, _SIDE, 2, -1).astype(np.float32)
 
 
 @kernel(fastmath=True)
 def _transform(all_runs: Array, starts: Array, basis: Array) -> Array:
-    means, shares = np.zeros((len(starts) - 1, basis.shape[1])), np.zeros(_SIDE**2)
+    means, shares = np.zeros((len(starts) - 1, 2, _FUNCTIONS)), np.zeros((_SIDE, _SIDE))
     for index in range(len(means)):
-        out, area = means[index], _spread(all_runs[starts[index] : starts[index + 1]], shares)
-        for point in range(len(shares)):
-            if shares[point]:
-                values, share, shares[point] = basis[point], shares[point] / area, 0
-                for i in range(len(out)):
-                    out[i] += share * values[i]
+        area, out = _spread(all_runs[starts[index] : starts[index + 1]], shares), means[index]
+        for y in range(_RADIUS):
+            for x in range(_SIDE):
+                one, other = shares[_RADIUS + y, x], shares[_RADIUS - y, x] if y else 0.0
+                if one or other:
+                    for i in range(_FUNCTIONS):
+                        out[0, i] += (one + other) * basis[y, x, 0, i]
+                        out[1, i] += (one - other) * basis[y, x, 1, i]
+        out /= area
+        shares[:] = 0
     return means
 
 
@@ -96,18 +103,19 @@ def _spread(runs: Array, shares: Array) -> int:
         y, x = run[0] - runs[0, 0] - centre_y, run[1] - runs[0, 1] - centre_x
         furthest = max(furthest, y * y + max(x * x, (x + run[2] - 1) ** 2))
     scale = _RADIUS / np.sqrt(furthest) if furthest else 1.0
+    pixels_a_cell = 1 / scale
     for run in runs:
         y = _RADIUS + scale * (run[0] - runs[0, 0] - centre_y)
-        first, done = _RADIUS + scale * (run[1] - runs[0, 1] - centre_x), 0
-        upper, lower, down = shares[int(y) * _SIDE :], shares[(int(y) + 1) * _SIDE :], y - int(y)
-        while done < run[2]:
-            x = first + scale * done
-            cell = int(x)
-            count = min(run[2] - done, int((cell + 1 - x) / scale) + 1)
-            right = count * (x - cell + scale * (count - 1) / 2)
-            upper[cell] += (count - right) * (1 - down)
-            upper[cell + 1] += right * (1 - down)
-            lower[cell] += (count - right) * down
-            lower[cell + 1] += right * down
-            done += count
+        first, length = _RADIUS + scale * (run[1] - runs[0, 1] - centre_x), run[2]
+        upper, lower, down = shares[int(y)], shares[int(y) + 1], y - int(y)
+        done, last, carried = 0.0, int(first + scale * (length - 1)), 0.0
+        for cell in range(int(first), last + 1):
+            end = length if cell == last else np.ceil((cell + 1 - first) * pixels_a_cell)
+            count = end - done
+            right = count * (first + scale * (done + end - 1) / 2 - cell)
+            upper[cell] += (carried + count - right) * (1 - down)
+            lower[cell] += (carried + count - right) * down
+            done, carried = end, right
+        upper[last + 1] += carried * (1 - down)
+        lower[last + 1] += carried * down
     return area

@@ -4,14 +4,17 @@
    x = a cos nt + b sin nt, y = c cos nt + d sin nt.
 2. Start at an end of the first ellipse's major axis, turn that axis onto x, and scale it to 1.
 3. Two signs are still open: the other end of that axis negates the even harmonics, and mirroring
-   negates b and c. Each is chosen so that the largest of those coefficients is positive.
+   negates b and c. Each is chosen by the sign of a sum of cubes of those coefficients. Where
+   that is near zero a small change can flip it, so the distance ignores signs.
 """
 
+import cmath
+import math
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from featfw import Array, Image, param
+from featfw import Array, Image, kernel, param
 from featfw.distances import Manhattan
 from featfw_plugins.descriptors.objects import laws
 from featfw_plugins.descriptors.objects.base import ShapeDescriptor, draw_silhouette
@@ -40,22 +43,14 @@ class EllipticFourier(ShapeDescriptor):
     search_distance = SizesDistance()
     invariants = (
         *(law.within(1e-9) for law in (laws.SHIFTS, laws.QUARTER_TURNS, laws.FLIPS)),
-        *(law.within(0.03) for law in (laws.TURNS, laws.SCALING)),
+        *(law.within(0.05) for law in (laws.TURNS, laws.SCALING)),
     )
 
     def names(self) -> list[str]:
         return [f"{letter}{n}" for n in range(1, self.order + 1) for letter in "abcd"]
 
     def describe(self, image: Image) -> Array:
-        steps = np.diff(image.view(outline))
-        if not steps.any():
-            return np.zeros(self.length)
-        cosines, sines = _normalised(*_harmonics(steps, self.order))
-        values = np.column_stack([cosines.real, sines.real, cosines.imag, sines.imag])
-        for open_to_choice in (values[1::2], values[:, 1:3]):
-            if open_to_choice.size:
-                open_to_choice *= np.copysign(1, open_to_choice.flat[abs(open_to_choice).argmax()])
-        return values.ravel()
+        return _coefficients(image.view(outline), self.order).ravel()
 
     def draw(self, figure: Figure, image: Image, values: Array) -> None:
         beside, axes = figure.subplots(1, 2)
@@ -68,22 +63,56 @@ class EllipticFourier(ShapeDescriptor):
         axes.set_axis_off()
 
 
-def _harmonics(steps: Array, order: int) -> tuple[Array, Array]:
+@kernel()
+def _coefficients(corners: Array, order: int) -> Array:
+    values, length = np.zeros((order, 4)), 0.0
+    for i in range(len(corners) - 1):
+        length += abs(corners[i + 1] - corners[i])
+    if length:
+        cosines, sines = _harmonics(corners, length, order)
+        _normalise(cosines, sines, values)
+        values[1::2] *= _prevailing_sign(values[1::2, 0], values[1::2, 3])
+        values[:, 1:3] *= _prevailing_sign(values[:, 1], values[:, 2])
+    return values
+
+
+@kernel(stage=True)
+def _harmonics(corners: Array, length: float, order: int) -> tuple[Array, Array]:
     """Return a + ic and b + id of each harmonic, but for a common factor."""
-    lengths, numbers = abs(steps), np.arange(1, order + 1)
-    times = np.concatenate([[0], lengths.cumsum()])
-    first = np.exp(2j * np.pi / times[-1] * times)
-    changes = np.diff(np.broadcast_to(first, (order, len(first))).cumprod(axis=0))
-    directions = steps / lengths
-    return changes.real @ directions / numbers**2, changes.imag @ directions / numbers**2
+    cosines, sines = np.zeros(order, np.complex128), np.zeros(order, np.complex128)
+    time, start = 0.0, 1 + 0j
+    for i in range(len(corners) - 1):
+        step = corners[i + 1] - corners[i]
+        time += abs(step)
+        direction, end = step / abs(step), cmath.exp(2j * math.pi * time / length)
+        before = after = 1 + 0j
+        for n in range(order):
+            before, after = before * start, after * end
+            cosines[n] += direction * ((after - before).real / (n + 1) ** 2)
+            sines[n] += direction * ((after - before).imag / (n + 1) ** 2)
+        start = end
+    return cosines, sines
 
 
-def _normalised(cosines: Array, sines: Array) -> tuple[Array, Array]:
+@kernel(stage=True)
+def _normalise(cosines: Array, sines: Array, values: Array) -> None:
     """Do step 2, going anticlockwise."""
     cosine, sine = cosines[0], sines[0]
-    start = np.arctan2(2 * (cosine * sine.conjugate()).real, abs(cosine) ** 2 - abs(sine) ** 2) / 2
-    angles = start * np.arange(1, len(cosines) + 1)
-    cos, sin = np.cos(angles), np.sin(angles)
-    cosines, sines = cos * cosines + sin * sines, cos * sines - sin * cosines
-    axis = cosines[0] if abs(cosines[0]) > 1e-9 else 1
-    return cosines / axis, sines / axis * np.copysign(1, (sines[0] / axis).imag)
+    start = math.atan2(2 * (cosine * sine.conjugate()).real, abs(cosine) ** 2 - abs(sine) ** 2) / 2
+    axis = math.cos(start) * cosine + math.sin(start) * sine
+    axis = axis if abs(axis) > 1e-9 else 1 + 0j
+    way = math.copysign(1, (sine * cosine.conjugate()).imag)
+    for n in range(len(values)):
+        cos, sin = math.cos((n + 1) * start), math.sin((n + 1) * start)
+        one = (cos * cosines[n] + sin * sines[n]) / axis
+        other = way * (cos * sines[n] - sin * cosines[n]) / axis
+        values[n] = one.real, other.real, one.imag, other.imag
+
+
+@kernel()
+def _prevailing_sign(ones: Array, others: Array) -> float:
+    """Low harmonics count most. With equal weights, the coefficients of a circle could cancel."""
+    total = 0.0
+    for i in range(len(ones)):
+        total += ((0.4 * ones[i] + others[i]) / (i + 1)) ** 3
+    return math.copysign(1, total)

@@ -29,7 +29,7 @@ NAMES = (
 )
 
 _COUNT = len(NAMES)
-_MOST_BUCKETS = 4096
+_MOST_BUCKETS, _MOST_INSERTED = 4096, 40
 _ROUNDING = 1e-4
 
 
@@ -101,21 +101,35 @@ def _native_samples(image: Image) -> Array:
 def _measure(
     samples: Array, bands: Array, runs: Array, starts: Array, scratch: Array, out: Array
 ) -> None:
-    values, buckets = scratch[0], np.empty(_MOST_BUCKETS + 1, np.int64)
+    values, buckets = scratch[0], np.empty(_MOST_BUCKETS + 1, np.int32)
+    flat, (_, width, depth) = samples.reshape(-1), samples.shape
     for index in range(len(out)):
         count = 0
-        for run in runs[starts[index] : starts[index + 1]]:
-            line = samples[run[0], run[1] : run[1] + run[2]]
-            for x in range(len(line)):
-                value = np.float64(line[x, bands[0]])
-                if len(bands) > 1:
-                    for other in range(1, len(bands)):
-                        value += line[x, bands[other]]
-                    value /= len(bands)
-                values[np.uintp(count)] = value
-                count += math.isfinite(value)
+        for i in range(starts[index], starts[index + 1]):
+            first, length = (runs[i, 0] * width + runs[i, 1]) * depth, runs[i, 2]
+            for x in range(length):
+                values[np.uintp(count + x)] = flat[np.uintp(first + x * depth + bands[0])]
+            for other in range(1, len(bands)):
+                for x in range(length):
+                    values[np.uintp(count + x)] += flat[np.uintp(first + x * depth + bands[other])]
+            count += length
+        count = _finite_means(values[:count], len(bands))
         if count:
             _statistics(values[:count], scratch[1], buckets, out[index])
+
+
+@kernel(stage=True)
+def _finite_means(sums: Array, bands: int) -> int:
+    """Make each sum a mean. Move those that are finite to the front, and return their number."""
+    count = 0
+    for i in range(len(sums)):
+        count += math.isfinite(sums[i])
+    if count < len(sums) or bands > 1:
+        count = 0
+        for i in range(len(sums)):
+            sums[count] = sums[i] / bands
+            count += math.isfinite(sums[count])
+    return count
 
 
 @kernel(fastmath=True)
@@ -123,8 +137,7 @@ def _statistics(values: Array, ordered: Array, buckets: Array, out: Array) -> No
     count, total, low, high = len(values), 0.0, values[0], values[0]
     for i in range(count):
         total += values[i]
-        low = values[i] if values[i] < low else low
-        high = values[i] if values[i] > high else high
+        low, high = min(low, values[i]), max(high, values[i])
     if low == high:
         out[0] = out[2] = out[3] = out[4] = out[6] = out[7] = low
         out[5] = total
@@ -175,8 +188,12 @@ def _quartiles(ordered: Array, ends: Array) -> Array:
 
 @kernel()
 def _sort(values: Array) -> None:
-    """Sort in place. In a picture of whole numbers, a bucket mostly holds just one of them."""
+    """Sort in place, by insertion. A large bucket that is out of order gets a quicker sort."""
     for i in range(1, len(values)):
-        if values[i] < values[i - 1]:
+        value, place = values[i], i
+        if value < values[i - 1] and len(values) > _MOST_INSERTED:
             values.sort()
             return
+        while place and value < values[place - 1]:
+            values[place], place = values[place - 1], place - 1
+        values[place] = value

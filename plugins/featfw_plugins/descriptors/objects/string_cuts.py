@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from featfw import Array, Image, kernel, param
+from featfw import Array, Image, Invariant, kernel, param
 from featfw.distances import Manhattan
 from featfw_plugins.descriptors.objects import laws
 from featfw_plugins.descriptors.objects.base import ShapeDescriptor, draw_silhouette
-from featfw_plugins.descriptors.objects.outline import outline
+from featfw_plugins.descriptors.objects.outline import outline, outline_without_gaps
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -27,17 +27,29 @@ SIGNALS = ("larger_side", "smaller_side", "signed", "straightness")
 
 # A signal that stays under this share of the outline's length is only rounding.
 _NOTHING = 1e-9
+# The shortest strings mostly see the steps of the pixels, which any change moves.
+_PIXEL_STEPS = 0.35
 
 
 class StringCuts(ShapeDescriptor):
     """Give Fourier magnitudes of how the outer outline bulges from strings of seven lengths."""
 
     harmonics: int = param(7, "Keep this many magnitudes of each signal.", minimum=1, maximum=64)
+    closing: float = param(
+        0.0,
+        "First close gaps, with a disc whose radius is this share of √area.",
+        minimum=0,
+        maximum=0.5,
+    )
 
     source = "Wang and Gao 2014"
     value_range = (0, 1 + 1e-6)
     search_distance = Manhattan()
-    invariants = (laws.SHIFTS.within(1e-6),)
+
+    @property
+    def invariants(self) -> tuple[Invariant, ...]:
+        changes = laws.FLIPS, laws.TURNS, laws.SCALING
+        return laws.SHIFTS.within(1e-3), *(law.within(_PIXEL_STEPS) for law in changes)
 
     def names(self) -> list[str]:
         parts = [*(f"f{n}" for n in range(self.harmonics)), "std"]
@@ -46,7 +58,7 @@ class StringCuts(ShapeDescriptor):
         ]
 
     def describe(self, image: Image) -> Array:
-        signals = _signals(_evenly_spaced(image.view(outline))).reshape(-1, POINTS)
+        signals = _signals(_evenly_spaced(self._outline(image))).reshape(-1, POINTS)
         signals /= np.maximum(abs(signals).max(axis=1, keepdims=True), _NOTHING)
         magnitudes = abs(np.fft.rfft(signals)[:, : self.harmonics]) / POINTS
         return np.column_stack([magnitudes, signals.std(axis=1)]).ravel()
@@ -54,7 +66,7 @@ class StringCuts(ShapeDescriptor):
     def draw(self, figure: Figure, image: Image, values: Array) -> None:
         beside, axes = figure.subplots(1, 2)
         draw_silhouette(beside, image)
-        corners = image.view(outline)
+        corners = self._outline(image)
         points = corners[0] + _evenly_spaced(corners) * abs(np.diff(corners)).sum()
         for steps in STRINGS[2:4]:
             ends = np.append(points[::steps], points[0])
@@ -62,6 +74,9 @@ class StringCuts(ShapeDescriptor):
         axes.imshow(values.reshape(len(STRINGS), -1), "Blues", aspect="auto")
         axes.set(xticks=[], title="Values, by string")
         axes.set_yticks(range(len(STRINGS)), list(map(str, STRINGS)))
+
+    def _outline(self, image: Image) -> Array:
+        return outline_without_gaps(image, self.closing) if self.closing else image.view(outline)
 
 
 def _evenly_spaced(corners: Array) -> Array:

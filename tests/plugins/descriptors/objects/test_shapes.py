@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 import featfw
-from helpers import named_values, oracle, read_csv, save
+from helpers import create, named_values, oracle, read_csv, save
 from region_pictures import ellipse
 
 
@@ -43,6 +43,25 @@ def test_string_cuts_of_a_disc_are_flat_and_those_of_a_star_have_its_points():
     for points in (3, 5):
         found = named_values(star(points), "string-cuts")
         assert np.argmax([found[f"s16_straightness_f{n}"] for n in range(1, 6)]) + 1 == points
+
+
+@pytest.mark.parametrize(
+    "spec", ["string-cuts", "string-cuts:closing=0.07", "fourier", "hu", "region-shape"]
+)
+def test_a_changed_shape_is_far_nearer_to_itself_than_to_another(spec):
+    shape = Image.fromarray(star(4) | np.uint8(255) * ellipse(200, 200, (85, 14), 30, (105, 100)))
+    changed = (
+        shape.rotate(37),
+        shape.resize((330, 330), 0),
+        shape.transpose(Image.Transpose.TRANSPOSE),
+    )
+    others = star(3), star(5, depth=0.6), np.uint8(255) * ellipse(200, 200, (85, 30))
+    distance = create(featfw.Descriptor, spec).search_distance
+    points = distance.points(
+        distance.stored(featfw.Extractor(spec).transform([shape, *changed, *others]))
+    )
+    (distances,) = distance.between(points[:1], points[1:])
+    assert 2 * distances[:3].max() < distances[3:].min()
 
 
 def test_region_shape_gives_the_integers_of_the_reference(shared):
