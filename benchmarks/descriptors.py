@@ -13,6 +13,8 @@ from measure import print_heading, print_machine, print_row
 SCALERS = dict.fromkeys(("fisher", "color-fisher", "vlad", "spm", "hog"), "none")
 SCALERS |= dict.fromkeys(("lbp", "bof", "color-histogram", "phog"), "hellinger")
 LEFT_OUT = ("onnx",) if find_spec("onnxruntime") else ("onnx", "dinov2", "siglip")
+# objects.py and shapes.py measure these.
+LEFT_OUT += ("geometry", "intensity", "hu", "fourier", "string-cuts", "region-shape")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

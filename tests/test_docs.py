@@ -11,6 +11,7 @@ import pytest
 
 from featfw.samples.demo import draw_scenes
 from helpers import FEATFW, PIP_INSTALL, ROOT, needs_deep_extra, save
+from region_pictures import cell_fields
 
 pytestmark = pytest.mark.slow
 
@@ -94,6 +95,17 @@ def test_the_way_from_a_spreadsheet_to_an_evaluated_model(cli, tmp_path):
     assert (
         cli("evaluate", "later.csv", "--model", "scenes.featfw", "--json").json["accuracy"] > 0.65
     )
+
+
+def test_the_way_from_masks_to_a_data_frame_and_from_boxes_to_a_model(cli, tmp_path):
+    cell_fields(tmp_path)
+    cell_fields(tmp_path / "new", 3, seed=1)
+    for _, *words in commands("docs/regions.md"):
+        outcome = cli(*words)
+        assert outcome.code == 0, (words, outcome.err)
+    names = {}
+    exec("\n".join(blocks("docs/regions.md", "python")), names)
+    assert len(names["cells"]) == 6
 
 
 def test_the_plugin_tutorial_works(tmp_path):

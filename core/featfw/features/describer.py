@@ -18,6 +18,7 @@ from featfw.features.record import Record, SharedPicture
 from featfw.features.sample_images import SampleImages
 from featfw.images.degrade import Degradation
 from featfw.images.image import Image, with_remarks
+from featfw.images.memory import keep_small_images
 from featfw.images.opening import Content, plain_pixels, reduced_image
 from featfw.images.region import Region
 from featfw.images.rendering import Rendering
@@ -76,6 +77,7 @@ class Describer:
             descriptor.import_libraries()
         self.degradation.import_library()
         start_numba()
+        keep_small_images()
 
     @cached_property
     def side_in_memory(self) -> int:

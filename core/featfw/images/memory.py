@@ -6,8 +6,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 
+import numpy as np
+
 from featfw.support.threads import Budget
 
+_KEPT_BYTES = 2**23
 BYTES_PER_PIXEL = 8
 """Pillow keeps an 8-bit pixel in four bytes, and a decoder or a conversion needs as much again."""
 
@@ -39,3 +42,11 @@ def _give_back() -> None:
     """Have glibc return the memory that each thread has freed, and would keep for its own use."""
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)
+
+
+def keep_small_images() -> None:
+    """Keep glibc from handing each small image's memory back, which can double the time of a job.
+
+    It keeps twice the largest block that it has ever mapped and freed, so this frees one.
+    """
+    np.empty(_KEPT_BYTES // 2, np.uint8)

@@ -37,7 +37,7 @@ def content_of(image: ImageLike, max_side: int = 0) -> Content:
         return read_encoded(image)
     if isinstance(image, np.ndarray):
         is_colour = checked_array(image).dtype == np.uint8 and image.shape[2:] == (3,)
-        return load_pixels(image, max_side) if is_colour else np.asarray(image)
+        return load_pixels(image, max_side) if is_colour and max_side else np.asarray(image)
     if isinstance(image, Pillow.Image) and Pillow.getmodebase(image.mode) == "L":
         return image
     return load_pixels(image, max_side)
@@ -65,8 +65,7 @@ def full_image(content: Content, rendering: Rendering = _NO_RENDERING) -> Image:
     def rendered() -> Array:
         return rendering.apply(samples(), has_depth=not isinstance(content, np.ndarray))
 
-    is_grey_array = isinstance(content, np.ndarray) and content.shape[2:] in ((), (1,))
-    pixels = _once(rendered) if rendering or is_grey_array else plain
+    pixels = _once(rendered) if rendering or _is_grey_array(content) else plain
     image = Image.deferred(size_of(content), pixels, samples)
     image.bands = rendering.bands
     return image
@@ -79,8 +78,7 @@ def reduced_image(
     pixels: Callable[[], Array] | None = None,
 ) -> Image:
     """Return a picture at a working size. `pixels` may be a quicker way to its `plain_pixels`."""
-    is_at_hand = isinstance(content, np.ndarray) and not max_side
-    if not (rendering or is_at_hand):
+    if not (rendering or (_is_grey_array(content) and not max_side)):
         # If the pixels are open to doubt, a descriptor may still need only the samples.
         with suppress(AmbiguousSamplesError):
             plain = pixels() if pixels else plain_pixels(content, max_side)
@@ -95,6 +93,10 @@ def plain_pixels(content: Content, max_side: int) -> Array:
     return (
         decode(content, max_side) if isinstance(content, bytes) else load_pixels(content, max_side)
     )
+
+
+def _is_grey_array(content: Content) -> bool:
+    return isinstance(content, np.ndarray) and content.shape[2:] in ((), (1,))
 
 
 def _samples(content: Content, pixels: Callable[[], Array]) -> Array:

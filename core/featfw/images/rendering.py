@@ -28,6 +28,8 @@ class Rendering:
     @classmethod
     def of(cls, bands: Bands = None, range: Range = None) -> Rendering:
         """Return the rendering that `--bands` and `--range` ask for, as texts or as numbers."""
+        if bands is None and range is None:
+            return cls()
         chosen, ends = _numbers(bands), _numbers(range)
         are_bands = all(number >= 1 and number.is_integer() for number in chosen)
         if len(chosen) not in (0, 1, 3) or not are_bands:
