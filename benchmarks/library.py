@@ -27,14 +27,13 @@ def class_of(path):
     return Path(path).parent.name
 
 
-def search_quality(folder, **comparing):
+def search_quality(folder, *, preset=None, descriptors=None, rerank=False):
     """Let each photo query all the others. Return the mean average precision, and that at 10."""
-    count, averages, tens = len(find_images(folder)), [], []
-    for query, matches, _ in featfw.similar(folder, within=folder, top=count, **comparing).searches:
-        right = np.array([class_of(match.path) == class_of(query) for match in matches])
-        averages.append(np.mean(np.arange(1, right.sum() + 1) / (1 + np.flatnonzero(right))))
-        tens.append(right[:10].mean())
-    return np.mean(averages), np.mean(tens)
+    options = {"presets": preset, "descriptors": descriptors, "rerank": rerank, "copies": "bytes"}
+    (row,) = featfw.compare(
+        folder, task="search", runtime=featfw.Runtime(cache=True), **options
+    ).rows
+    return row.scores["map"], row.scores["precision_at_10"]
 
 
 def search(options):

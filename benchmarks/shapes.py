@@ -14,35 +14,20 @@ from PIL import Image
 import featfw
 from measure import best_times, print_heading, print_machine, print_row
 
-SEARCHES = [
-    *(
-        {"descriptors": spec}
-        for spec in ("hu", "zernike", "fourier", "region-shape", "string-cuts")
-    ),
-    *({"preset": name} for name in ("search", "shape")),
-]
-
-
-def bullseyes(paths, options):
-    """Return for each shape the share of its class, itself included, among the first 40."""
-    searches = featfw.similar(paths, within=paths, top=39, **options).searches
-    return np.array(
-        [
-            (1 + sum(Path(match.path).parent == path.parent for match in search.matches)) / 20
-            for path, search in zip(paths, searches, strict=True)
-        ]
-    )
+ROWS = {"descriptors": "hu,zernike,fourier,region-shape,string-cuts", "presets": "search,shape"}
 
 
 def main(folder):
     print_machine()
     paths = sorted(Path(folder).glob("*/*.png"))
-    is_tuned_on = np.unique([path.parent for path in paths], return_inverse=True)[1] % 2 == 0
     print_heading("Bullseye", "All", "Classes tuned on", "The others")
-    for options in SEARCHES:
-        scores = 100 * bullseyes(paths, options)
-        means = scores.mean(), scores[is_tuned_on].mean(), scores[~is_tuned_on].mean()
-        print_row(*options.values(), *(f"{mean:.1f}" for mean in means))
+    for options in (ROWS, {"presets": "shape", "rerank": True}):
+        for row in featfw.compare(folder, task="search", copies="bytes", **options).rows[::-1]:
+            scores = 100 * row.scores.of_each("bullseye")
+            is_tuned_on = row.setting.library.labels % 2 == 0
+            means = scores.mean(), scores[is_tuned_on].mean(), scores[~is_tuned_on].mean()
+            label = row.pipeline.label + ", re-ranked" * row.setting.rerank
+            print_row(label, *(f"{mean:.1f}" for mean in means))
     greys = [np.asarray(Image.open(path).convert("L")) for path in paths]
     given, found = best_times(
         (

@@ -23,8 +23,11 @@ hypothesis.settings.load_profile("seeded")
 
 
 def pytest_itemcollected(item):
-    """The laws of bounds compile every kernel a second time. Variants, SVMs and HMAX take long."""
-    is_slow = any(mark in item.name for mark in ("in bounds", "=", "[svm-", "[hmax:"))
+    """The laws of bounds compile every kernel a second time. The others here take long too."""
+    is_slow = any(
+        mark in item.name
+        for mark in ("in bounds", "=", "[svm-", "[random-", "[grabcut", "[logistic", "[hmax:")
+    )
     if item.path.name == "test_built_ins.py" and is_slow:
         item.add_marker(pytest.mark.slow)
 

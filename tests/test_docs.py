@@ -108,6 +108,17 @@ def test_the_way_from_masks_to_a_data_frame_and_from_boxes_to_a_model(cli, tmp_p
     assert len(names["cells"]) == 6
 
 
+@pytest.mark.usefixtures("photos")
+def test_the_way_from_a_new_descriptor_to_its_tables(cli, tmp_path):
+    page = "docs/bench.md"
+    (tmp_path / "mine.py").write_text(blocks(page, "python")[0])
+    (tmp_path / "mine.toml").write_text(blocks(page, "toml")[0])
+    for _, *words in commands(page):
+        outcome = cli(*words)
+        assert outcome.code == 0, (words, outcome.out, outcome.err)
+    assert "steps:bins=64" in (tmp_path / "search.md").read_text()
+
+
 def test_the_plugin_tutorial_works(tmp_path):
     page, site = "docs/plugins.md", tmp_path / "site"
     (tmp_path / "mine.py").write_text(blocks(page, "python")[0])

@@ -16,10 +16,10 @@ from .commands.train import train as train
 from .estimators import Extractor as Extractor
 from .estimators import ImageClassifier as ImageClassifier
 from .estimators import load as load
+from .features.damage import Degradation as Degradation
 from .features.one_picture import RegionFeatures as RegionFeatures
 from .features.one_picture import describe as describe
 from .features.one_picture import describe_regions as describe_regions
-from .images.degrade import Degradation as Degradation
 from .images.image import Image as Image
 from .images.image_file import FileFacts as FileFacts
 from .images.image_file import ImageFile as ImageFile
@@ -35,6 +35,7 @@ from .interfaces.copies import PairCache as PairCache
 from .interfaces.copies import Relation as Relation
 from .interfaces.copies import Sketches as Sketches
 from .interfaces.kinds import Classifier as Classifier
+from .interfaces.kinds import Degrader as Degrader
 from .interfaces.kinds import Descriptor as Descriptor
 from .interfaces.kinds import Fusion as Fusion
 from .interfaces.kinds import Scaler as Scaler

@@ -1,8 +1,9 @@
 """featfw as scikit-learn estimators, whose samples are images in any form, or regions."""
 
+import logging
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from numbers import Integral
 from typing import Any, NamedTuple, Self
@@ -28,9 +29,11 @@ from featfw.images.rendering import Bands, Range, Rendering
 from featfw.interfaces.kinds import Classifier, Descriptor, Fusion
 from featfw.learning.fit import fit
 from featfw.learning.model import Answers, Model
-from featfw.learning.model_file import load_model, save_model
+from featfw.learning.model_file import load_model, save_model, why_unsavable
+from featfw.learning.nested import PARTS, nested_parameters, with_parameters
 from featfw.learning.pipeline import Pipeline
 from featfw.learning.prediction import stream_answers
+from featfw.learning.scikit import is_estimator
 from featfw.learning.vectors import vector_names, vectors
 from featfw.learning.weights import Places
 from featfw.registry.choosing import DescriptorSpecs, ScalerSpecs, choose_descriptors
@@ -38,8 +41,10 @@ from featfw.registry.lookup import Registry, RegistryPath
 from featfw.samples.table import Samples
 from featfw.support.arrays import Array
 from featfw.support.defaults import DEFAULT_COPIES, DEFAULT_MAX_SIDE, EXTRACTOR_PRESET
-from featfw.support.errors import UsageError
+from featfw.support.errors import FeatfwError, UsageError
 from featfw.support.runtime import MAX_SEED, Runtime
+
+log = logging.getLogger("featfw")
 
 type Seed = int | np.random.RandomState | None
 
@@ -61,6 +66,32 @@ class _ImageEstimator(BaseEstimator):  # type: ignore[misc]
     n_jobs: int | None
     random_state: Seed
     cache: bool
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the arguments and, if `deep`, those of the plugins, such as `classifier__c`."""
+        found: dict[str, Any] = super().get_params(deep)
+        with suppress(FeatfwError, TypeError):  # As in scikit-learn, only `fit` checks them.
+            for part in self._named_parts() if deep else ():
+                found |= nested_parameters(self._pipeline(), part)
+        return found
+
+    def set_params(self, **values: Any) -> Self:
+        """Set arguments, and the parameters of plugins, such as `descriptors__csd__bins`."""
+        super().set_params(**{key: value for key, value in values.items() if "__" not in key})
+        nested = {key: value for key, value in values.items() if "__" in key}
+        for part in self._named_parts():
+            own = {key: nested.pop(key) for key in list(nested) if key.startswith(f"{part}__")}
+            if own and not own.items() <= self.get_params().items():
+                setattr(self, part, with_parameters(self._pipeline(), part, own))
+        super().set_params(**nested)
+        return self
+
+    def _named_parts(self) -> list[str]:
+        """Return the arguments that hold plugins, and not an estimator of scikit-learn's."""
+        return [p for p in PARTS if hasattr(self, p) and not is_estimator(getattr(self, p))]
+
+    def _pipeline(self) -> Pipeline:
+        raise NotImplementedError
 
     def _runtime(self, seed: int = 0) -> Runtime:
         # Strict, because rows of features and labels must line up with the images.
@@ -152,6 +183,9 @@ class Extractor(TransformerMixin, _ImageEstimator):  # type: ignore[misc]
             specs = names.preset(self.preset or EXTRACTOR_PRESET).descriptors
         return choose_descriptors(specs, names)
 
+    def _pipeline(self) -> Pipeline:
+        return Pipeline.choose(descriptors=self._chosen(), registry=self.registry)
+
     def _describer(self, descriptors: tuple[Descriptor, ...] = ()) -> Describer:
         descriptors = descriptors or getattr(self, "descriptors_", ()) or self._chosen()
         rendering = Rendering.of(self.bands, self.range)
@@ -173,7 +207,7 @@ class ImageClassifier(ClassifierMixin, TransformerMixin, _ImageEstimator):  # ty
         descriptors: DescriptorSpecs | None = None,
         scaler: ScalerSpecs | None = None,
         fusion: str | Fusion | None = None,
-        classifier: str | Classifier | None = None,
+        classifier: str | Classifier | BaseEstimator | None = None,
         copies: str = DEFAULT_COPIES,
         max_side: int = DEFAULT_MAX_SIDE,
         bands: Bands = None,
@@ -209,17 +243,9 @@ class ImageClassifier(ClassifierMixin, TransformerMixin, _ImageEstimator):  # ty
         `sample_weight` says how much each image counts within its class; 0 leaves it out. Images
         with the same value in `groups`, such as a site, stay in one tuning fold.
         """
-        pipeline = Pipeline.choose(
-            self.preset,
-            descriptors=self.descriptors,
-            scaler=self.scaler,
-            fusion=self.fusion,
-            classifier=self.classifier,
-            max_side=self.max_side,
-            bands=self.bands,
-            range=self.range,
-            registry=self.registry,
-        )
+        pipeline = self._pipeline()
+        if is_estimator(self.classifier):
+            log.warning("%s", why_unsavable(pipeline.plugins))
         images, labels = _images(X), column_or_1d(y, warn=True)
         check_consistent_length(images, labels)
         check_classification_targets(labels)
@@ -273,6 +299,19 @@ class ImageClassifier(ClassifierMixin, TransformerMixin, _ImageEstimator):  # ty
         """Write the model file that `load` and `featfw predict --model` read."""
         check_is_fitted(self)
         save_model(self.model_, path)
+
+    def _pipeline(self) -> Pipeline:
+        return Pipeline.choose(
+            self.preset,
+            descriptors=self.descriptors,
+            scaler=self.scaler,
+            fusion=self.fusion,
+            classifier=self.classifier,
+            max_side=self.max_side,
+            bands=self.bands,
+            range=self.range,
+            registry=self.registry,
+        )
 
     def _answers(self, X: Iterable[Source], field: str) -> Array:
         """Return one field of the answers. The other waits, in case it is asked for next."""

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from featfw.support.arrays import Array
 
@@ -16,6 +17,9 @@ class Invariant:
         name: What is ignored, such as "flips".
         transform: Takes H×W×3 uint8 pixels and a random generator, and returns changed pixels.
         tolerance: The most that any one value may change.
+        relative: What it may change by besides, as a share of its size.
+        distance: If it is given, only the descriptor's own distance is limited, to this.
+        rearrange: Given an image's values, returns those that the changed image should have.
         precondition: When the law holds, in words.
         applies: Says whether pixels meet the precondition; others are passed over.
         prepare: Turns any pixels into some that meet the precondition.
@@ -27,10 +31,28 @@ class Invariant:
     precondition: str = ""
     applies: Callable[[Array], bool] = lambda _: True
     prepare: Callable[[Array], Array] = lambda pixels: pixels
+    relative: float = 0.0
+    distance: float | None = None
+    rearrange: Callable[[Array], Array] = lambda values: values
 
-    def within(self, tolerance: float) -> Invariant:
-        """Return this invariant with another tolerance."""
-        return replace(self, tolerance=tolerance)
+    def within(
+        self, tolerance: float = 0, *, relative: float = 0, distance: float | None = None
+    ) -> Invariant:
+        """Return this invariant with other tolerances."""
+        return replace(self, tolerance=tolerance, relative=relative, distance=distance)
+
+    def rearranging(self, order: ArrayLike | Callable[[Array], Array]) -> Invariant:
+        """Return this invariant for values that move: by a function, or to `values[order]`."""
+        rearrange = order if callable(order) else lambda values: values[np.asarray(order)]
+        return replace(self, rearrange=rearrange)
+
+    @property
+    def allowance(self) -> str:
+        """Its tolerances in words."""
+        if self.distance is not None:
+            return f"a distance of {self.distance:g}"
+        parts = [f"{self.tolerance:g}"] * bool(self.tolerance or not self.relative)
+        return " + ".join(parts + [f"{100 * self.relative:g}%"] * bool(self.relative))
 
     def where(
         self,

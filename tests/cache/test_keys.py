@@ -52,7 +52,7 @@ def changed_keys(upgrade):
 
     def every_key():
         keys._shared_versions.cache_clear()
-        blurred = Describer(descriptors[1:], 256, degradation=featfw.Degradation(blur=1))
+        blurred = Describer(descriptors[1:], 256, damages=(featfw.Degradation(blur=1).damage,))
         return Describer(descriptors, 256).keys + blurred.keys
 
     before = every_key()

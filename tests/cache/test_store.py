@@ -82,9 +82,9 @@ def test_the_key_covers_parameters_state_size_and_degradation():
         Describer(csd, 256, Rendering.of(bands=1)),
         Describer(csd, 256, Rendering.of(range="0/99")),
         Describer((create(featfw.Descriptor, "csd:bins=32"),), 256),
-        Describer(csd, 256, degradation=featfw.Degradation(0.1)),
-        Describer(csd, 256, degradation=featfw.Degradation(0.1), seed=1),
-        Describer(csd, 256, degradation=featfw.Degradation(0.1, 1)),
+        Describer(csd, 256, damages=(featfw.Degradation(0.1).damage,)),
+        Describer(csd, 256, damages=(featfw.Degradation(0.1).damage,), seed=1),
+        Describer(csd, 256, damages=(featfw.Degradation(0.1, 1).damage,)),
         Describer((learned("bof:words=5", seed=1),), 256),
         Describer((learned("bof:words=5", seed=2),), 256),
     ]

@@ -99,7 +99,7 @@ def test_copies_of_training_images_are_left_out_of_the_test(cli, scenes, tmp_pat
 def test_degradation_leaves_the_clean_result_alone_and_shows_beside_it(cli, scenes):
     clean = cli("run", scenes, *QUICK, "--json").json
     both = cli("run", scenes, *QUICK, "--noise", 0.9, "--blur", 1, "--json").json
-    assert untimed(both) | {"degraded": None} == untimed(clean)
+    assert untimed(both) | {"degraded": None, "degradations": []} == untimed(clean)
     assert both["degraded"]["auc"] != both["auc"]
     assert "Clean  noise 0.9, blur 1" in cli("run", scenes, *QUICK, "--noise", 0.9, "--blur", 1).out
 

@@ -40,7 +40,7 @@ def described(monkeypatch):
 def test_the_search_is_exact_however_the_library_is_held(scenes, monkeypatch, on_disk):
     if on_disk:
         monkeypatch.setattr(points, "MEMORY_BYTES", 0)
-        monkeypatch.setattr(points, "_SAMPLE_ROWS", 7)
+        monkeypatch.setattr(points, "SAMPLE_ROWS", 7)
         monkeypatch.setattr(index, "_PIECE_BYTES", 2000)
     paths = photos_in(scenes)
     values = featfw.Extractor("csd").transform(paths)

@@ -210,10 +210,10 @@ def test_a_ranking_of_classifiers_as_markdown_and_latex(cli):
     assert "--classifier" in shlex.split(command)
     cli(*words, "--output", "t.tex")
     markdown, latex = (Path(name).read_text().splitlines() for name in ("t.md", "t.tex"))
-    assert markdown[0].endswith(r"| a\|b\* | R\&D\_50% |")
+    assert markdown[0].endswith(r"| Recall of a\|b\* | Recall of R\&D\_50% |")
     assert len(markdown) == 4
-    assert latex[2].startswith(r"\# & Pipeline")
-    assert latex[2].endswith(r"& a\textbar{}b{*} & R\&D\_50\% \\")
+    assert latex[2].startswith("Rank & Pipeline")
+    assert latex[2].endswith(r"& Recall of a\textbar{}b{*} & Recall of R\&D\_50\% \\")
     assert "".join(latex).isascii()
 
 

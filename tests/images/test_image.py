@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import featfw
+from featfw.features.damage import damaged
 from helpers import as_color
 from image_files import PICTURE
 
@@ -45,6 +46,11 @@ def test_a_view_is_computed_once_and_cannot_be_changed():
 
 def test_noise_hits_the_stated_share_of_pixels_and_blur_smooths_it():
     flat = as_color(np.full((300, 300), 100))
-    noisy = featfw.Degradation(0.1).apply(flat, np.random.default_rng(0))
+
+    def degraded(*levels):
+        damage = featfw.Degradation(*levels).damage
+        return damaged(featfw.Image(flat), damage, np.random.default_rng(0)).pixels
+
+    noisy = degraded(0.1)
     assert [np.mean(noisy == 0), np.mean(noisy == 255)] == pytest.approx([0.05, 0.05], abs=0.005)
-    assert featfw.Degradation(0.1, 1).apply(flat, np.random.default_rng(0)).std() < noisy.std() / 3
+    assert degraded(0.1, 1).std() < noisy.std() / 3

@@ -157,9 +157,7 @@ def test_a_quoted_value_survives_lists_pickles_and_model_files(scenes, tmp_path)
     registry.write_text('[scalers]\nmine = "mine.py:Mine"\n')
     spec, arguments = 'mine:text="A,b":other="auto"', {"text": "A,b", "other": "auto"}
 
-    rows = candidate_pipelines(
-        "cld", False, [spec, "none"], None, None, None, None, 256, None, None, registry
-    )
+    rows = candidate_pipelines(descriptors="cld", scalers=[spec, "none"], registry=registry)
     assert [row.scalers[0].spec for row in rows] == [spec, "none"]
     assert pickle.loads(pickle.dumps(rows[0].scalers[0])).arguments == arguments
 

@@ -87,7 +87,7 @@ def test_a_large_photo_is_decoded_once(tmp_path, monkeypatch, descriptors):
         save(tmp_path / "ab"[seed % 2] / f"{seed}.bmp", scene(seed).resize((400, 300)))
     decoded, decode = [], opening.decode
     monkeypatch.setattr(opening, "decode", lambda c, n: decoded.append(c) or decode(c, n))
-    monkeypatch.setattr("featfw.evaluation.trials.TIMED_IMAGES", 1)
+    monkeypatch.setattr("featfw.evaluation.timing.TIMED_IMAGES", 1)
     featfw.run(tmp_path, featfw.Pipeline.choose(descriptors=descriptors, classifier="knn"))
     assert 12 <= len(decoded) <= 13
 

@@ -1,6 +1,7 @@
 """For each law, a plugin that breaks it."""
 
 import itertools
+import re
 import threading
 
 import numpy as np
@@ -38,6 +39,11 @@ def mean_of_all(self, image, regions):
 def variance_in_mask(self, image):
     count = np.count_nonzero(image.mask) if image.is_masked else 2
     return [1 / (count - 1) if count > 1 else np.nan]
+
+
+class Dark(featfw.Degrader):
+    def apply(self, pixels, random):
+        return pixels // 2
 
 
 class Bright(featfw.Segmenter):
@@ -208,6 +214,8 @@ CASES = [
     ("finite and in range on any region", wrong(Mean, describe=variance_in_mask)),
     ("gives a label image of the picture's size", wrong(Bright, segment=lambda _, i: i.grey[1:])),
     ("deterministic", wrong(Bright, segment=lambda _, i: i.grey * 0 + next(COUNTER) % 255)),
+    ("gives an image", wrong(Dark, apply=lambda _, pixels, __: pixels / 2)),
+    ("deterministic", wrong(Dark, apply=lambda _, pixels, __: pixels * 0 + next(COUNTER) % 255)),
     ("same shape", wrong(Same, transform=lambda _, x: x[:, 1:])),
     ("finite", wrong(Same, transform=lambda _, x: np.where(np.ptp(x, axis=0) > 0, x, np.nan))),
     ("deterministic", wrong(Same, transform=lambda _, x: x + next(COUNTER))),
@@ -245,7 +253,7 @@ def test_the_law_can_fail(name, plugin):
 
 
 def test_every_law_has_a_wrong_plugin_above():
-    sound = Learner(), Same(), Join(), Centroid(), Bright()
+    sound = Learner(), Same(), Join(), Centroid(), Bright(), Dark()
     assert {law.name for plugin in sound for law in laws(plugin)} <= {name for name, _ in CASES}
 
 
@@ -270,6 +278,45 @@ def test_an_authors_invariant_honours_its_tolerance_and_precondition():
     for broken in (safe.within(0.9), darker.within(1.001)):
         with pytest.raises(LawViolationError, match="'mean' went from"):
             laws(wrong(Mean, invariants=[broken]))[-1].check()
+
+
+def test_an_invariant_may_be_relative_in_the_distance_or_rearrange_the_values():
+    halved = Invariant("halving", lambda pixels, _: pixels // 2).where(
+        "all is bright and even", prepare=lambda pixels: pixels & 254 | 128
+    )
+
+    def halves(_, image):
+        return [
+            image.grey[:, : image.width // 2].sum(),
+            image.grey[:, ::-1][:, : image.width // 2].sum(),
+        ]
+
+    sides = {"names": lambda _: ["left", "right"], "describe": halves}
+    for members, sound, broken in (
+        ({}, halved.within(relative=0.501), halved.within(relative=0.49)),
+        ({}, halved.within(distance=127.1), halved.within(distance=60)),
+        (sides, invariants.MIRROR.rearranging([1, 0]), invariants.MIRROR),
+    ):
+        laws(wrong(Mean, invariants=[sound], **members))[-1].check()
+        with pytest.raises(LawViolationError):
+            laws(wrong(Mean, invariants=[broken], **members))[-1].check()
+
+
+def test_plugins_check_runs_on_a_users_pictures_and_says_how_far_values_move(cli, scenes, tmp_path):
+    outcome = cli("plugins", "check", "ehd", "--images", scenes, "--examples", 6)
+    assert outcome.code == 0
+    assert re.search(r"left-right mirroring +yes +\d\.\d%", outcome.out)
+    assert float(re.search(r"quarter turns +no +([\d.]+)%", outcome.out)[1]) > 20
+    size = Image.open(next(scenes.glob("*/*"))).size
+    registry = write_registry(
+        tmp_path, f"return [np.inf if image.pixels.shape[1::-1] == {size} else 0]"
+    )
+    assert (
+        cli(
+            "plugins", "check", "mine", "--registry", registry, "--images", scenes, "--examples", 3
+        ).code
+        == 1
+    )
 
 
 def test_a_precondition_that_nothing_meets_is_not_a_pass():

@@ -68,7 +68,8 @@ def compare(
     *,
     data: options.DataOrDemo = None,
     descriptors: Annotated[
-        str | None, Option(metavar="SPECS", help="Try each of these descriptors alone.")
+        str | None,
+        Option(metavar="SPECS", help="Try each of these alone. a|b in any spec tries both values."),
     ] = None,
     combinations: Annotated[
         bool, options.flag("--combinations", help="Try every subset of the descriptors.")
@@ -82,6 +83,11 @@ def compare(
     presets: Annotated[
         str | None, Option(metavar="NAMES", help="Try each of these presets.")
     ] = None,
+    task: Annotated[
+        str,
+        Option(metavar="NAME", help="classify; or search, where each photo queries the others."),
+    ] = "classify",
+    rerank: options.Rerank = False,
     fusion: options.Fusion = None,
     classifier: options.Classifier = None,
     max_side: options.MaxSide = DEFAULT_MAX_SIDE,
@@ -94,10 +100,14 @@ def compare(
     output: Annotated[
         Path | None, Option(metavar="FILE", help="Also write the table: .csv, .md or .tex.")
     ] = None,
+    columns: Annotated[
+        str | None, Option(metavar="NAMES", help="The table's columns, such as pipeline,accuracy.")
+    ] = None,
 ) -> None:
     """Rank many pipelines on the same photos, extracting each descriptor once."""
     from featfw.cli.results import demo_notice, show_comparison
-    from featfw.output.csv_tables import write_comparison
+    from featfw.output.ranking import chosen_columns
+    from featfw.output.ranking_csv import write_ranking_as_csv
 
     if json and csv:
         raise featfw.UsageError("Choose --json or --csv. To get both, add --output FILE.csv.")
@@ -112,18 +122,22 @@ def compare(
         classifiers=classifiers,
         max_side=max_side,
         registry=registry,
+        task=task,
+        rerank=rerank,
         output=output,
+        columns=columns,
         **rendering,
         **splits,
         **testing,
     )
     say_written(output, *_files(testing))
+    names = chosen_columns(columns, task == "search")
     with apart_from(output, *_files(testing)):
         if data is None:
             demo_notice("compare", {}, to_stderr=json or csv)
         if json:
             show_json(comparison.to_json())
         elif csv:
-            write_comparison(sys.stdout.buffer, comparison)
+            write_ranking_as_csv(sys.stdout.buffer, comparison, names)
         else:
-            show_comparison(comparison)
+            show_comparison(comparison, names)

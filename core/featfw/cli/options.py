@@ -79,6 +79,7 @@ Weights = Annotated[
 ]
 Table = Annotated[Path | None, Option("--output", metavar="FILE.csv", help="Write CSV here.")]
 Report = Annotated[Path | None, Option(metavar="FILE.html", help="Write a self-contained report.")]
+Rerank = Annotated[bool, flag("--rerank", help="Order the first results again, by diffusion.")]
 Json = Annotated[bool, flag("--json", help="Print JSON.")]
 
 Descriptors = Annotated[str | None, _pipeline("SPECS", "Such as csd:bins=256,cld,ehd.")]
@@ -255,6 +256,13 @@ def _choose_testing(
     grouping: Grouping,
     regions: Regions,
     degradation: Damage,
+    degrade: Annotated[
+        str | None,
+        Option(
+            metavar="SPECS",
+            help="Also test with each of these, such as 'jpeg:quality=50|10,rotate'.",
+        ),
+    ] = None,
     predictions: Annotated[
         Path | None,
         Option(metavar="FILE.csv", help="Write each tested photo, least believable first."),
@@ -263,7 +271,13 @@ def _choose_testing(
     runtime: Seeded,
 ) -> dict[str, Any]:
     files = {"predictions": predictions, "report": report}
-    return listing | grouping | regions | files | {"degradation": degradation, "runtime": runtime}
+    return (
+        listing
+        | grouping
+        | regions
+        | files
+        | {"degradation": degradation, "degrade": degrade, "runtime": runtime}
+    )
 
 
 Testing = Annotated[dict[str, Any], _choose_testing]

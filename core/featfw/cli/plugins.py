@@ -55,7 +55,7 @@ def show_(name: Name, json: options.Json = False, registry: options.Registry = N
         show_table(["Parameter", "Default", "Accepts", "Meaning"], rows, left=range(4))
     if invariants:
         show()
-        laws = ((i["name"], f"{i['tolerance']:g}", i["precondition"]) for i in invariants)
+        laws = ((i["name"], i["allows"], i["precondition"]) for i in invariants)
         show_table(["Ignores", "Tolerance", "Where"], laws, left=range(3))
 
 
@@ -81,12 +81,19 @@ def check(
         int, typer.Option(metavar="N", min=1, help="Random cases for each law.")
     ] = 50,
     seed: Annotated[int, typer.Option(metavar="N", help="Decides the random cases.")] = 0,
+    images: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Use these pictures, up to --examples.")
+    ] = None,
     registry: options.Registry = None,
 ) -> None:
     """Test a plugin against its contract and its invariants. Failures are saved as PNG files."""
-    from featfw.testing.by_name import check_by_name
+    from featfw.interfaces.kinds import Descriptor
+    from featfw.testing.by_name import check_laws, own_pictures, plugin_to_check
+    from featfw.testing.movements import movements
 
-    results = check_by_name(name, Path(), examples=examples, seed=seed, registry=registry)
+    pictures = own_pictures(images, examples) if images else []
+    plugin = plugin_to_check(name, registry, pictures)
+    results = check_laws(plugin, Path(), examples=examples, seed=seed, pictures=pictures)
     rows = ((v.law, "FAILED" if v.problem else "ok") for v in results)
     show_table(["Law", "Result"], rows, left=(0, 1))
     for result in results:
@@ -94,7 +101,22 @@ def check(
             show()
             show(result.problem)
         if result.picture:
-            show(f"The smallest image found is in {result.picture}.")
+            show(f"The {'' if images else 'smallest '}image found is in {result.picture}.")
+    # A law that is broken by more than a tolerance would break these measurements too.
+    is_sound = all(result.law.startswith("ignores") for result in results if result.problem)
+    if (
+        is_sound
+        and isinstance(plugin, Descriptor)
+        and pictures
+        and (found := movements(plugin, pictures))
+    ):
+        show()
+        show("How far a change moves the values, where 100% is the distance between two pictures:")
+        moves = (
+            (m.change, "yes" if m.is_declared else "no", f"{m.median:.1%}", f"{m.largest:.1%}")
+            for m in found
+        )
+        show_table(["Change", "Declared", "Median", "Largest"], moves, left=(0, 1))
     if any(result.problem for result in results):
         raise typer.Exit(1)
 

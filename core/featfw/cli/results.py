@@ -1,10 +1,12 @@
 """Results as text for a terminal."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from featfw.cli.console import say, show, show_table
 from featfw.evaluation.results import Comparison, Result, Setting
 from featfw.output import wording
+from featfw.output.ranking import AnyComparison, Column, ranking
 from featfw.support.text import command_line, counted
 
 _MOST_NAMED_COLUMNS = 4
@@ -36,25 +38,41 @@ def show_result(result: Result) -> None:
     headings = ["", "Clean", wording.damage(setting.degradation)] if result.degraded else None
     show_table(headings, ([name, *(column[name] for column in columns)] for name in columns[0]))
     show()
+    if degraded := list(result.degradations.items())[bool(result.degraded) :]:
+        rows = [(spec, *list(wording.figures(s, setting).values())[:3]) for spec, s in degraded]
+        show_table(["Degradation", "Accuracy", "95% interval", "Balanced"], rows)
+        show()
     _show_classes(result)
 
 
-def show_comparison(comparison: Comparison) -> None:
-    """Print the ranking, and the command that trains the winner."""
+def show_comparison(comparison: AnyComparison, columns: Sequence[str] = ()) -> None:
+    """Print the ranking and how it came about, and the command that trains a winner."""
+    if not isinstance(comparison, Comparison):
+        library = comparison.rows[0].setting
+        facts = [("Data", f"{library.data or 'synthetic demo'}: {wording.library_sizes(library)}")]
+        facts += [("Skipped", counted(len(library.skipped), "file"))] * bool(library.skipped)
+        _show_ranking(facts, ranking(comparison, columns), wording.how_searched(library))
+        return
     setting = comparison.rows[0].setting
-    facts = _data_facts(setting)
+    facts, noun = _data_facts(setting), setting.tested.noun
     facts += [("Degraded", wording.damage(setting.degradation))] if setting.degradation else []
     remarks = {text: count for row in comparison.rows for text, count in row.remarks.items()}
-    facts += [
-        ("Note", f"On {counted(n, setting.tested.noun)}, {remark}") for remark, n in remarks.items()
-    ]
-    show_table(None, facts, left=(0, 1))
-    show()
-    show_table(*wording.ranking(comparison), left=(1,))
-    show()
-    show(wording.how_ranked(setting))
+    facts += [("Note", f"On {counted(n, noun)}, {remark}") for remark, n in remarks.items()]
+    _show_ranking(facts, ranking(comparison, columns), wording.how_ranked(setting))
     show("To train the first:")
     show(f"  {comparison.train_command}")
+
+
+def _show_ranking(facts: list[tuple[str, str]], columns: list[Column], explanation: str) -> None:
+    show_table(None, facts, left=(0, 1))
+    show()
+    headings, rows = (
+        [each.heading for each in columns],
+        zip(*(c.cells for c in columns), strict=True),
+    )
+    show_table(headings, rows, left=[n for n, text in enumerate(headings) if text == "Pipeline"])
+    show()
+    show(explanation)
 
 
 def demo_notice(command: str, options: dict[str, Any], to_stderr: bool) -> None:

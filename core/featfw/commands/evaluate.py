@@ -9,7 +9,7 @@ from featfw.commands.find_regions import labelled_samples
 from featfw.commands.result_files import ResultFiles
 from featfw.evaluation.experiments import evaluate_model
 from featfw.evaluation.results import Comparison, Protocol, Result
-from featfw.images.degrade import Degradation
+from featfw.features.damage import Degradation, DegraderSpecs
 from featfw.images.rendering import Bands, Range, Rendering
 from featfw.learning.model_file import READY_MODEL, load_model
 from featfw.learning.weights import Places
@@ -28,6 +28,7 @@ def evaluate(
     range: Range = None,
     registry: RegistryPath = None,
     degradation: Degradation | None = None,
+    degrade: DegraderSpecs = None,
     predictions: str | Path | None = None,
     report: str | Path | None = None,
     runtime: Runtime | None = None,
@@ -39,6 +40,7 @@ def evaluate(
     """
     source = DataSource.of(data, keep_other_cells=bool(predictions), **reading)
     runtime, rendering = runtime or Runtime(), Rendering.of(bands, range)
+    protocol = Protocol.of(degradation, degrade, registry)
     loaded = load_model(model, registry, weights).reading(rendering)
     loaded.check_is_given_regions(bool(source.regions))
     files, pipeline = ResultFiles(report, predictions), replace(loaded.pipeline, registry=registry)
@@ -46,7 +48,6 @@ def evaluate(
     samples = source.read_to_test(data, loaded.classes)
     if source.regions:
         samples = labelled_samples(samples, source, pipeline, runtime).with_classes(loaded.classes)
-    protocol = Protocol(degradation or Degradation())
     result = evaluate_model(loaded, samples, source, protocol, runtime, registry)
     options = {"model": model, "weights": listed_inputs(weights or ()), "registry": registry}
     files.write(Comparison([result]), "evaluate", options | rendering.options)

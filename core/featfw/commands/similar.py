@@ -22,6 +22,7 @@ from featfw.samples.folders.walk import (
 from featfw.search.similar.index import Match
 from featfw.search.similar.measure import SearchDescriptors
 from featfw.search.similar.searcher import Searcher, Searches
+from featfw.search.similar.teaching import learn_from_library
 from featfw.support.atomic import atomic_write
 from featfw.support.defaults import DEFAULT_TOP, SEARCH_PRESET, TEXT_PRESET
 from featfw.support.errors import UsageError
@@ -32,16 +33,24 @@ class Library:
     """The photos in some files and folders, described once and then searched any number of times.
 
     Unless `runtime` says otherwise it uses the feature cache, so only new photos are described.
+    With `rerank`, a query's first results are put in order again, by diffusion among them.
 
     Attributes:
         skipped: The files that could not be read.
     """
 
     def __init__(
-        self, images: Inputs, *, runtime: Runtime | None = None, **describing: Unpack[Describing]
+        self,
+        images: Inputs,
+        *,
+        rerank: bool = False,
+        runtime: Runtime | None = None,
+        **describing: Unpack[Describing],
     ) -> None:
         runtime, paths = runtime or Runtime(cache=True), list_images(images)
-        self._searcher = _searcher(paths, chosen_pipeline(SEARCH_PRESET, describing)[0], runtime)
+        self._searcher = _searcher(
+            paths, chosen_pipeline(SEARCH_PRESET, describing)[0], rerank, runtime
+        )
         self.skipped = self._searcher.index.skipped
 
     def __len__(self) -> int:
@@ -62,6 +71,7 @@ def similar(
     within: Inputs,
     text: str | Sequence[str] = (),
     top: int = DEFAULT_TOP,
+    rerank: bool = False,
     output: str | Path | None = None,
     report: str | Path | None = None,
     runtime: Runtime | None = None,
@@ -83,7 +93,7 @@ def similar(
     pipeline, _ = chosen_pipeline(TEXT_PRESET if texts else SEARCH_PRESET, describing)
     read = [*used_files(pipeline, describing.get("model")), *paths_among(given), *searched]
     check_outputs([(output, CSV), (report, HTML)], read)
-    searcher = _searcher(paths, pipeline, runtime)
+    searcher = _searcher(paths, pipeline, rerank, runtime)
     searches = [*searcher.by_texts(texts, top), *searcher.by_photos(queries, top)]
     found = Searches(searches, len(searcher.index.paths), searcher.skipped)
     if output:
@@ -102,6 +112,7 @@ def _checked(top: int) -> int:
     return int(top)
 
 
-def _searcher(paths: list[str], pipeline: Pipeline, runtime: Runtime) -> Searcher:
-    searched_by = SearchDescriptors.of(pipeline.describer, pipeline.fusion, runtime)
-    return Searcher(paths, searched_by, runtime)
+def _searcher(paths: list[str], pipeline: Pipeline, rerank: bool, runtime: Runtime) -> Searcher:
+    searched_by = SearchDescriptors.of(pipeline.describer, pipeline.fusion)
+    learn_from_library(searched_by.describer, paths, runtime)
+    return Searcher(paths, searched_by, runtime, rerank)

@@ -9,11 +9,12 @@ from featfw.commands.find_regions import labelled_samples
 from featfw.features.table import Features
 from featfw.learning.fit import fit
 from featfw.learning.model import Model
-from featfw.learning.model_file import save_model
+from featfw.learning.model_file import save_model, why_unsavable
 from featfw.learning.pipeline import Pipeline
 from featfw.output.checks import MODEL, check_outputs
 from featfw.samples.source import DataSource, ReadingOptions
 from featfw.samples.table import LeftOut
+from featfw.support.errors import UsageError
 from featfw.support.runtime import Runtime
 
 
@@ -34,6 +35,8 @@ def train(
 ) -> Saved:
     """Train on a folder or table, or on its training part if it has one, and save the model."""
     pipeline, runtime = pipeline or Pipeline.choose(), runtime or Runtime()
+    if reason := why_unsavable(pipeline.plugins):
+        raise UsageError(reason)
     source = DataSource.of(data, **reading)
     check_outputs([(output, MODEL)], [data, *source.regions.files, *used_files(pipeline)])
     with source.opened(runtime, testing=False) as pictures:

@@ -46,7 +46,7 @@ def run_experiment(
     summaries: list[Summary] = []
     sizes = []
     learns = any(d.learns for pipeline in pipelines for d in pipeline.descriptors)
-    decodes_again = learns and (protocol.folds or not samples.tested.any())
+    decodes_again = protocol.damages or (learns and (protocol.folds or not samples.tested.any()))
     with features.describer.decoded.keeping() if decodes_again else nullcontext():
         for split in (splits := _splits(samples, pipelines, protocol, features, copies)):
             tester = None
@@ -57,7 +57,7 @@ def run_experiment(
             ):
                 if tester is None:  # Only now is it known which photos can be read.
                     used, left_out = _usable(split, protocol, features, copies)
-                    tester = Tester(used, features, protocol.degradation)
+                    tester = Tester(used, features, protocol.damages)
                     sizes.append(model.n_train)
                 if not own_trials:
                     cv = Scores(validated.labels, probabilities, validated.groups)
@@ -111,7 +111,7 @@ def evaluate_model(
     is_learned = _learned_by(model, tested, features, copies)
     if not is_learned.all():
         tested = tested.take(~is_learned)
-    tester = Tester(tested, features, protocol.degradation)
+    tester = Tester(tested, features, protocol.damages)
     setting = Setting(
         source,
         protocol,

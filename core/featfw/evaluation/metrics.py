@@ -84,7 +84,7 @@ class Scores:
         from scipy.special import stdtrit
 
         most, spread = _effective_count(self.copies) / per_fold, self.accuracy * (1 - self.accuracy)
-        variance = _jackknife_variance(self.labels == self.predicted, groups)
+        variance = jackknife_variance(self.labels == self.predicted, groups)
         variance = max(variance * (SITE_FOLD_VARIANCE if self.from_folds else 1), spread / most)
         for_few_sites = float(stdtrit(max(1, group_count - 1), 0.975) / _Z_95) ** 2
         return min(most, max(group_count / per_fold, spread / variance / for_few_sites))
@@ -193,7 +193,7 @@ def _effective_count(groups: Array) -> float:
     return 1 / float(shares @ shares)
 
 
-def _jackknife_variance(values: Array, groups: Array) -> float:
+def jackknife_variance(values: Array, groups: Array) -> float:
     """Return the variance of the values' mean, from how it moves as each group is left out."""
     sizes = np.bincount(groups)
     moves = np.bincount(groups, values - values.mean()) / (len(values) - sizes)

@@ -5,9 +5,12 @@ from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from featfw.evaluation.metrics import Scores, paired_p_value
-from featfw.images.degrade import Degradation
+from featfw.features.damage import Damage, Degradation, DegraderSpecs, choose_damages, spec_of
 from featfw.learning.pipeline import Pipeline
+from featfw.registry.lookup import RegistryPath
 from featfw.samples.source import DataSource
 from featfw.samples.table import LeftOut, Samples
 from featfw.search.copy_check import LikePhotos
@@ -21,11 +24,40 @@ MAX_FOLDS, MAX_REPEATS = 100, 100
 
 @dataclass(frozen=True)
 class Protocol:
-    """How pipelines are tested: with which damage besides, and on folds or else on one split."""
+    """How pipelines are tested: with which damage besides, and on folds or else on one split.
+
+    Attributes:
+        damages: That of `degradation`, if it does any, and then those that `--degrade` names.
+    """
 
     degradation: Degradation
+    damages: tuple[Damage, ...] = ()
     folds: int | None = None
     repeats: int = 1
+
+    @classmethod
+    def of(
+        cls,
+        degradation: Degradation | None,
+        degrade: DegraderSpecs,
+        registry: RegistryPath,
+        folds: int | None = None,
+        repeats: int = 1,
+    ) -> Protocol:
+        """Return the protocol that a command's arguments ask for."""
+        degradation = degradation or Degradation()
+        return cls(degradation, choose_damages(degradation, degrade, registry), folds, repeats)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The options that ask for it."""
+        named = [spec_of(damage) for damage in self.damages[bool(self.degradation) :]]
+        return {
+            "folds": self.folds,
+            "repeats": self.repeats if self.repeats > 1 else None,
+            **{name: value or None for name, value in vars(self.degradation).items()},
+            "degrade": named or None,
+        }
 
     def __post_init__(self) -> None:
         if self.folds is not None and not 2 <= self.folds <= MAX_FOLDS:
@@ -100,10 +132,8 @@ class Setting:
 
     def command(self, name: str, options: dict[str, Any]) -> str:
         """Return the command that repeats the experiment, given the options of its pipelines."""
-        damage = {name: value or None for name, value in vars(self.degradation).items()}
-        repeats = self.protocol.repeats
-        shared = {"test": self.source.test, **self.source.options, "folds": self.protocol.folds}
-        shared |= {"repeats": repeats if repeats > 1 else None, **damage, "seed": self.seed}
+        shared = {"test": self.source.test, **self.source.options, **self.protocol.options}
+        shared["seed"] = self.seed
         return command_line([name, self.data], options | shared)
 
 
@@ -113,7 +143,7 @@ class Result:
 
     Attributes:
         test: The figures on the test images: `test.accuracy`, `test.confusion` and so on.
-        degraded: The same on degraded test images, if any degradation was asked for.
+        degradations: The same on degraded test images, under the spec of each damage.
         cv_accuracy: The cross-validated balanced accuracy in training, or over the folds.
         cv: The out-of-fold probabilities that it comes from; a saved model has none.
         chosen: For each classifier, the settings that cross-validation chose (most often).
@@ -121,14 +151,14 @@ class Result:
         seconds: The wall time of each stage. A comparison's rows share all but the last two.
         remarks: On how many images the descriptors made each remark.
         fold_winners: For the first row of a comparison over folds, how many folds chose each
-            pipeline. Its `test` and `degraded` then come from those winners.
+            pipeline. Its `test` and `degradations` then come from those winners.
     """
 
     setting: Setting
     pipeline: Pipeline
     dimensions: int
     test: Scores
-    degraded: Scores | None
+    degradations: dict[str, Scores]
     cv_accuracy: float
     cv: Scores | None
     chosen: list[dict[str, Any]]
@@ -141,6 +171,26 @@ class Result:
     def accuracy(self) -> float:
         """The test accuracy, from 0 to 1."""
         return self.test.accuracy
+
+    @property
+    def degraded(self) -> Scores | None:
+        """The figures with the damage of `--noise` and `--blur`, if that was asked for."""
+        return next(iter(self.degradations.values())) if self.setting.degradation else None
+
+    @property
+    def group_accuracies(self) -> list[tuple[str, int, float]]:
+        """The name of each declared group, its number of test images, and its accuracy."""
+        if (declared := self.setting.tested.declared) is None:
+            return []
+        names, groups = np.unique(declared.astype(str), return_inverse=True)
+        is_right = (self.test.labels == self.test.predicted).reshape(-1, len(groups)).mean(axis=0)
+        counts = np.bincount(groups)
+        shares = np.bincount(groups, is_right) / counts
+        return [
+            row
+            for row in zip(names.tolist(), counts.tolist(), shares.tolist(), strict=True)
+            if row[0]
+        ]
 
     def to_json(self) -> dict[str, Any]:
         """Return what `featfw run --json` prints."""
@@ -164,14 +214,21 @@ class Result:
             "accuracy_kind": f"{'training' if setting.is_training_accuracy else 'test'} accuracy",
             **self.test.to_json(classes),
             "degraded": degraded,
+            "degradations": [
+                {"spec": spec, **scores.to_json(classes)}
+                for spec, scores in self.degradations.items()
+            ],
+            "per_group_accuracy": {
+                valid_unicode(n): share for n, _, share in self.group_accuracies
+            },
             "cv_accuracy": self.cv_accuracy,
             "chosen": self.chosen,
             "ms_per_image": self.ms_per_image,
             "seconds": self.seconds,
             "remarks": self.remarks,
-            "skipped": _files(setting.skipped),
-            "duplicates": _files(setting.duplicates),
-            "conflicts": _files(setting.conflicts),
+            "skipped": files_to_json(setting.skipped),
+            "duplicates": files_to_json(setting.duplicates),
+            "conflicts": files_to_json(setting.conflicts),
             "joined_groups": [list(map(valid_unicode, names)) for names in setting.joined_groups],
             "training_images": setting.training_images,
             "unknown_classes": {
@@ -215,5 +272,6 @@ class Comparison:
         }
 
 
-def _files(files: Sequence[LeftOut | LikePhotos]) -> list[dict[str, str]]:
+def files_to_json(files: Sequence[LeftOut | LikePhotos]) -> list[dict[str, str]]:
+    """Return each file's path and reason."""
     return [{"path": valid_unicode(f.path), "reason": valid_unicode(f.reason)} for f in files]

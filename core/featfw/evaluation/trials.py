@@ -1,9 +1,5 @@
 """Testing one model on one test part, and adding such trials up to a result."""
 
-import math
-import os
-import statistics
-import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,25 +9,14 @@ import numpy as np
 
 from featfw.evaluation.metrics import Scores
 from featfw.evaluation.results import Result, Setting
-from featfw.features.codebooks import shuffled_images
-from featfw.features.describe import checked_values
+from featfw.evaluation.timing import Timer
+from featfw.features.damage import Damage, spec_of
 from featfw.features.table import Features
-from featfw.images.degrade import Degradation
-from featfw.images.image import Image
-from featfw.interfaces.kinds import Descriptor
 from featfw.learning.model import Model
 from featfw.learning.pipeline import Pipeline
 from featfw.samples.table import Samples
 from featfw.support.arrays import Array
 from featfw.support.runtime import Stopwatch
-from featfw.support.threads import serial_blas
-
-TIMED_IMAGES = 15
-
-_TIMED_ORIGINALS = 3  # These may be large.
-_ENOUGH_SECONDS = 0.3
-# A thread's own clock stands still while other programs have its core. On Windows it is too coarse.
-_clock = time.perf_counter if os.name == "nt" else time.thread_time
 
 
 class Trial(NamedTuple):
@@ -42,7 +27,7 @@ class Trial(NamedTuple):
 
     origins: Array
     clean: Array
-    degraded: Array | None
+    degraded: list[Array]
     cv_accuracy: float
     chosen: list[dict[str, Any]]
     seconds: dict[str, float]
@@ -60,25 +45,20 @@ class Summary(NamedTuple):
 class Tester:
     """Tests models on the test part of `samples`, whose features are there already."""
 
-    def __init__(self, samples: Samples, features: Features, degradation: Degradation) -> None:
+    def __init__(self, samples: Samples, features: Features, damages: tuple[Damage, ...]) -> None:
         self._samples, self._features, self._test = samples, features, samples.test
-        self._timed: dict[float, list[Image]] = {}
-        self._degraded = None
-        if degradation:
-            damaged, strict = Samples.of(self._test.sources), replace(features.runtime, strict=True)
-            self._degraded = Features(
-                damaged, features.max_side, strict, degradation, features.rendering
-            )
-            with features.stopwatch.stage("extract"):
-                self._degraded.fill(features.descriptors, "Extracting degraded images")
+        self._timer = Timer(features, samples.training or samples)
+        self._damages = damages
+        self._degraded = features.degraded(self._test, damages) if damages else features
 
     def trial(self, model: Model, training_seconds: float = 0) -> Trial:
         """Test a model on the clean photos, and on degraded ones if they were asked for."""
-        stopwatch, degraded = Stopwatch(), None
-        with stopwatch.stage("test"):
+        with (stopwatch := Stopwatch()).stage("test"):
             clean = _probabilities(model, self._test, self._features)
-            if self._degraded:
-                degraded = _probabilities(model, self._degraded.samples, self._degraded)
+            degraded = [
+                _probabilities(model, self._degraded.samples, self._degraded, damage)
+                for damage in range(len(self._damages))
+            ]
         seconds = {"train": training_seconds} | stopwatch.seconds
         return Trial(self._test.origins, clean, degraded, model.cv_accuracy, model.chosen, seconds)
 
@@ -89,22 +69,7 @@ class Tester:
             for descriptor in model.descriptors
             for remark, count in self._features.remarks(descriptor, self._samples).items()
         }
-        sides = {descriptor.least_side for descriptor in model.descriptors}
-        milliseconds = sum(
-            ms_per_image([d for d in model.descriptors if d.least_side == side], self._images(side))
-            for side in sides
-        )
-        return Summary(model.dimensions, milliseconds, remarks, cv)
-
-    def _images(self, least_side: float) -> list[Image]:
-        """Return a few images to time descriptors on, of the size that those need."""
-        if least_side not in self._timed:
-            features, sources = self._features, (self._samples.training or self._samples).sources
-            count = _TIMED_ORIGINALS if least_side == math.inf else TIMED_IMAGES
-            seed = features.runtime.seed
-            images = shuffled_images(features.describer, sources, seed, count, least_side)
-            self._timed[least_side] = list(images)
-        return self._timed[least_side]
+        return Summary(model.dimensions, self._timer.ms_per_image(model.descriptors), remarks, cv)
 
 
 def add_up(
@@ -131,7 +96,10 @@ def add_up(
         )
 
     clean = scores([trial.clean for trial in trials])
-    degraded = scores([trial.degraded for trial in trials]) if setting.degradation else None
+    degraded = {
+        spec_of(damage): scores([trial.degraded[place] for trial in trials])
+        for place, damage in enumerate(setting.protocol.damages)
+    }
     choices = Counter(repr(trial.chosen) for trial in trials)
     totals = {stage: sum(trial.seconds[stage] for trial in trials) for stage in trials[0].seconds}
     return Result(
@@ -169,24 +137,12 @@ def ranked(results: Sequence[Result], trials: Sequence[Sequence[Trial]]) -> list
         winning_trials.append(trial)
     summary = Summary(best.dimensions, best.ms_per_image, best.remarks, None)
     nested = add_up(best.setting, best.pipeline, summary, winning_trials, {})
-    first = replace(best, test=nested.test, degraded=nested.degraded, fold_winners=dict(winners))
+    first = replace(
+        best, test=nested.test, degradations=nested.degradations, fold_winners=dict(winners)
+    )
     return [first, *others]
 
 
-def _probabilities(model: Model, samples: Samples, features: Features) -> Array:
-    blocks = [features.block(descriptor, samples) for descriptor in model.descriptors]
+def _probabilities(model: Model, samples: Samples, features: Features, damage: int = 0) -> Array:
+    blocks = [features.block(descriptor, samples, damage) for descriptor in model.descriptors]
     return model.probabilities(blocks, features.runtime.threads)
-
-
-def ms_per_image(descriptors: Sequence[Descriptor], images: Sequence[Image]) -> float:
-    """Return the median processor time that the descriptors take together, views included."""
-    times: list[float] = []
-    with serial_blas:
-        for sample in [images[0], *images]:  # The first turn only warms up.
-            image, start = sample.detached(), _clock()
-            for descriptor in descriptors:
-                checked_values(descriptor, image, "a training image")
-            times.append(_clock() - start)
-            if len(times) > 3 and sum(times[1:]) > _ENOUGH_SECONDS:
-                break
-    return 1000 * statistics.median(times[1:])

@@ -4,6 +4,7 @@ import pickle
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain
 from pathlib import PurePath
 from typing import cast
 
@@ -105,7 +106,8 @@ def _gains_from_processes(
 ) -> bool:
     # A worker imports each plugin anew, without what a program may have set in its module. And it
     # would load its own copy of a network's weights.
-    can_move = all(d.is_built_in and not d.identity() for d in describer.descriptors)
+    plugins = chain(describer.descriptors, *describer.damages)
+    can_move = all(plugin.is_built_in and not plugin.identity() for plugin in plugins)
     sample = map(Record.of, sources[:: max(1, len(sources) // _FILES_LOOKED_AT)])
     return (
         can_move

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import groupby
+from itertools import chain, groupby, product
 from numbers import Integral
 from typing import Any, cast
 
@@ -12,11 +12,11 @@ import numpy as np
 from featfw.cache.keys import plugin_key
 from featfw.distances import Distance
 from featfw.features.batch import Batch, Column
+from featfw.features.damage import Damage, damaged
 from featfw.features.decoded import DecodedPhotos
 from featfw.features.describe import checked_values, described_together
 from featfw.features.record import Record, SharedPicture
 from featfw.features.sample_images import SampleImages
-from featfw.images.degrade import Degradation
 from featfw.images.image import Image, with_remarks
 from featfw.images.memory import keep_small_images
 from featfw.images.opening import Content, plain_pixels, reduced_image
@@ -32,6 +32,7 @@ from featfw.support.kernels import start_numba
 class Describer:
     """Everything that decides a photo's features, apart from the photo.
 
+    It has a column for each damage and, within that, for each descriptor.
     `decoded` only saves time: it has the pixels of photos that an earlier pass has decoded.
     With `for_search`, each column holds what its descriptor's distance stores of the values.
     """
@@ -39,26 +40,24 @@ class Describer:
     descriptors: tuple[Descriptor, ...]
     max_side: int
     rendering: Rendering = field(default_factory=Rendering)
-    degradation: Degradation = field(default_factory=Degradation)
+    damages: tuple[Damage, ...] = ((),)
     seed: int = 0
     for_search: bool = False
     decoded: DecodedPhotos = field(default_factory=DecodedPhotos)
 
     @cached_property
     def columns(self) -> list[Column]:
-        """The column that each descriptor fills."""
-        return list(map(self._column, self.descriptors))
+        """The columns that it fills."""
+        return list(map(self._column, self.descriptors)) * len(self.damages)
 
     @cached_property
     def keys(self) -> list[bytes]:
-        """For each descriptor, a digest of all that its values depend on."""
-        damage = self.degradation and (
-            self.degradation,
-            self.degradation.import_library(),
-            self.seed,
-        )
-        reading = self.max_side, self.rendering, damage
-        return [plugin_key(d, (*reading, self._is_reduced(d))) for d in self.descriptors]
+        """For each column, a digest of all that its values depend on."""
+        damages = ((*map(plugin_key, each), self.seed) if each else () for each in self.damages)
+        return [
+            plugin_key(d, (self.max_side, self.rendering, damage, self._is_reduced(d)))
+            for damage, d in product(damages, self.descriptors)
+        ]
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Another process gets no decoded photos, and has to arrive at its own keys.
@@ -66,16 +65,15 @@ class Describer:
             self.descriptors,
             self.max_side,
             self.rendering,
-            self.degradation,
+            self.damages,
             self.seed,
             self.for_search,
         )
 
     def import_libraries(self) -> None:
         """Make every heavy import now, so that none runs beside working threads."""
-        for descriptor in self.descriptors:
-            descriptor.import_libraries()
-        self.degradation.import_library()
+        for plugin in chain(self.descriptors, *self.damages):
+            plugin.import_libraries()
         start_numba()
         keep_small_images()
 
@@ -110,9 +108,13 @@ class Describer:
 
     def _describe_row(self, batch: Batch, row: int, wanted: Array) -> None:
         record = batch.records[row]
-        images = self.images(record)
+        clean = images = self.images(record)
+        done: Damage = ()
         for column in wanted.nonzero()[0].tolist():
-            descriptor = self.descriptors[column]
+            level, position = divmod(column, len(self.descriptors))
+            if (damage := self.damages[level]) != done:
+                images, done = clean.changed(partial(self._damaged, record, damage)), damage
+            descriptor = self.descriptors[position]
             image = images.seen_by(descriptor)
             values, remarks = with_remarks(self._values, descriptor, image, record.name)
             batch.values[column][row], batch.filled[row, column] = values, True
@@ -123,7 +125,7 @@ class Describer:
         self, batch: Batch, rows: Array, wanted: Array, shared: SharedPicture
     ) -> None:
         """Fill the columns of the descriptors that take many regions of a picture at once."""
-        if self.degradation or self.for_search:
+        if self.damages[0] or self.for_search:
             return
         indices = np.array([cast(Region, batch.records[row].region).index for row in rows])
         for column, descriptor in enumerate(self.descriptors):
@@ -138,23 +140,20 @@ class Describer:
                     batch.values[column][own[done]], batch.filled[own[done], column] = values, True
 
     def _image(self, record: Record, max_side: int) -> Image:
-        """Return a record at this size, and degraded. A region is cut out before it is reduced."""
-        content = cast(Content, record.content)
-        place: tuple[int, ...] = ()
+        """Return a record at this size. A region is cut out before it is reduced."""
         if record.shared and record.region:
             picture, regions = record.shared.opened(self.rendering)
             index = record.region.index
-            place = box = regions.box(index)
-            image = picture.cut(box, regions.mask(index)).reduced(max_side)
-        else:
-            pixels = partial(plain_pixels, content, max_side)
-            if max_side == self.max_side and isinstance(content, bytes):
-                pixels = partial(self.decoded.pixels, record, pixels)
-            image = reduced_image(content, max_side, self.rendering, pixels)
-        if not self.degradation:
-            return image
-        random = np.random.default_rng([self.seed, *record.digest, *place])
-        return image.with_pixels(lambda pixels: self.degradation.apply(pixels, random))
+            return picture.cut(regions.box(index), regions.mask(index)).reduced(max_side)
+        content = cast(Content, record.content)
+        pixels = partial(plain_pixels, content, max_side)
+        if max_side == self.max_side and isinstance(content, bytes):
+            pixels = partial(self.decoded.pixels, record, pixels)
+        return reduced_image(content, max_side, self.rendering, pixels)
+
+    def _damaged(self, record: Record, damage: Damage, image: Image) -> Image:
+        seed = [self.seed, *record.digest, *(record.box or ())]
+        return damaged(image, damage, np.random.default_rng(seed)) if damage else image
 
     def _is_reduced(self, descriptor: Descriptor) -> bool:
         """Return whether its column holds other than its values, and so needs its own key."""

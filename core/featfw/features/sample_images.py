@@ -20,14 +20,21 @@ class SampleImages:
     def at_least(self, least_side: float = 0) -> Image:
         """Return the image at the working size, or larger if its shorter side is under this."""
         side = self._longer_side(least_side) if least_side and self._max_side else self._max_side
-        if side not in self._made:
-            self._made[side] = self._make(side)
-        return self._made[side]
+        return self._at(side)
+
+    def changed(self, change: Callable[[Image], Image]) -> SampleImages:
+        """Return the same images with a change, and without decoding them again."""
+        return SampleImages(self._record, self._max_side, lambda side: change(self._at(side)))
 
     def seen_by(self, descriptor: Descriptor) -> Image:
         """Return the image that a descriptor is given."""
         image = self.at_least(descriptor.least_side)
         return image.to_look_at() if descriptor.takes_a_guess else image
+
+    def _at(self, side: int) -> Image:
+        if side not in self._made:
+            self._made[side] = self._make(side)
+        return self._made[side]
 
     def _longer_side(self, least_side: float) -> int:
         shorter, longer = sorted(self._size())

@@ -11,10 +11,10 @@ import numpy as np
 
 from featfw.features.batch import Batch
 from featfw.features.codebooks import learn
+from featfw.features.damage import Damage
 from featfw.features.describer import Describer
 from featfw.features.extraction import extract_batches
 from featfw.features.matrix import Matrix, new_matrices
-from featfw.images.degrade import Degradation
 from featfw.images.rendering import Rendering
 from featfw.interfaces.block import Block
 from featfw.interfaces.kinds import Descriptor
@@ -34,7 +34,7 @@ class _Filled(NamedTuple):
 
 
 class Features:
-    """A column for each descriptor, with a row for each of the samples that it was made for.
+    """A column for each descriptor and damage, with a row for each of its samples.
 
     Its methods take those samples, or any part of them. Unless it is `quiet`, it logs each photo
     that cannot be read.
@@ -49,17 +49,16 @@ class Features:
         samples: Samples,
         max_side: int,
         runtime: Runtime,
-        degradation: Degradation | None = None,
         rendering: Rendering | None = None,
         *,
+        damages: tuple[Damage, ...] = ((),),
         quiet: bool = False,
     ) -> None:
         self._quiet = quiet
         self.max_side, self.runtime, self.stopwatch = max_side, runtime, Stopwatch()
         self.samples, self.rendering = samples, rendering or Rendering()
-        damage = degradation or Degradation()
-        self.describer = Describer((), max_side, self.rendering, damage, runtime.seed)
-        self._columns: dict[Descriptor, _Filled] = {}
+        self.describer = Describer((), max_side, self.rendering, damages, runtime.seed)
+        self._columns: dict[Descriptor, list[_Filled]] = {}
         self._fixed: dict[Hashable, Descriptor] = {}
         self._extras: list[Descriptor] = []
         self._errors: dict[int, str] = {}
@@ -87,6 +86,14 @@ class Features:
             return self
         other = Features(self.samples, max_side, self.runtime, rendering=self.rendering)
         other._errors, other.stopwatch = self._errors, self.stopwatch
+        return other
+
+    def degraded(self, samples: Samples, damages: tuple[Damage, ...]) -> Features:
+        """Return the features of some readable samples with each damage, for all descriptors."""
+        strict = replace(self.runtime, strict=True)
+        other = Features(Samples.of(samples.sources), self.max_side, strict, self.rendering)
+        other.describer, other.stopwatch = replace(self.describer, damages=damages), self.stopwatch
+        other.fill(self.descriptors, "Extracting degraded images")
         return other
 
     def prepare(
@@ -126,25 +133,25 @@ class Features:
             for batch in batches:
                 self._keep(batch, len(digests), columns)
                 digests += [record.digest for record in batch.records]
-        self._columns |= zip(missing, columns, strict=True)
+        self._columns |= {each: columns[n :: len(missing)] for n, each in enumerate(missing)}
         self.digests = digests
 
     def forget_learned(self) -> None:
         """Drop the columns of the descriptors that learned, since the next fold has its own."""
         self._columns = {d: column for d, column in self._columns.items() if not d.learns}
 
-    def matrix(self, descriptor: Descriptor) -> Matrix:
-        """Return a descriptor's values for all the samples."""
-        return self._columns[descriptor].matrix
+    def matrix(self, descriptor: Descriptor, damage: int = 0) -> Matrix:
+        """Return a descriptor's values for all the samples, with the damage in this place."""
+        return self._columns[descriptor][damage].matrix
 
-    def block(self, descriptor: Descriptor, samples: Samples) -> Block:
+    def block(self, descriptor: Descriptor, samples: Samples, damage: int = 0) -> Block:
         """Return a descriptor's values for these samples."""
-        matrix, origins = self.matrix(descriptor), samples.origins
+        matrix, origins = self.matrix(descriptor, damage), samples.origins
         return Block.on_demand((len(samples), descriptor.length), lambda r: matrix[origins[r]])
 
     def remarks(self, descriptor: Descriptor, samples: Samples) -> Counter[str]:
         """Return on how many of these samples a descriptor made each remark."""
-        remarks = self._columns[descriptor].remarks
+        remarks = self._columns[descriptor][0].remarks
         return Counter(text for row in samples.origins.tolist() for text in remarks.get(row, ()))
 
     def short_digests(self, samples: Samples) -> Array:

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Hashable
 from contextvars import ContextVar
-from functools import cache
 from typing import Any, cast
 
 import numpy as np
 
 from featfw.images.decode import load_pixels
 from featfw.images.geometry import Size, reduced_size
-from featfw.images.regions import Box
+from featfw.images.regions import Box, Regions
 from featfw.images.rendering import stretched
 from featfw.images.resample import nearest, resample
 from featfw.support.arrays import Array, read_only
@@ -138,19 +137,26 @@ class Image:
         pixels = self._make_pixels
         return self._scaled(size, lambda: load_pixels(pixels(), max_side))
 
-    def with_pixels(self, change: Callable[[Array], Array]) -> Image:
-        """Return it with its pixels changed. Its samples follow them, if they are 8-bit too."""
-        pixels = cache(lambda: change(self.pixels))
+    def with_pixels(self, pixels: Array, mask: Array | None) -> Image:
+        """Return it with other pixels, of any size, and their mask if it has an outline.
+
+        Its samples follow the pixels, if they are 8-bit too.
+        """
 
         def samples() -> Array:
             if self.samples.dtype != np.uint8 or self.samples.shape[2] not in (1, 3):
-                raise UsageError(
-                    "Only 8-bit pictures can be degraded, and not their deeper samples."
-                )
-            return pixels()[..., : self.samples.shape[2]]
+                raise UsageError("Only 8-bit pictures can be degraded, and not deeper samples.")
+            return pixels[..., : self.samples.shape[2]]
 
-        changed = Image.deferred((self.width, self.height), pixels, samples)
-        return self._like(changed)
+        changed = Image.deferred((pixels.shape[1], pixels.shape[0]), lambda: pixels, samples)
+        changed.bands = self.bands
+        if mask is not None:
+            regions = Regions.of_labels(mask)
+            changed = changed.cut(regions.box(0), kept := regions.mask(0))
+            changed.mask, changed.is_masked = read_only(cast(Array, kept)), True
+        elif self.mask is not None:
+            changed.mask = read_only(np.ones(pixels.shape[:2], bool))
+        return changed
 
     @property
     def has_pixels(self) -> bool:

@@ -33,6 +33,22 @@ class Segmenter(Plugin):
         """Return a label image of the same size: 0 is background, and each other value a region."""
 
 
+class Degrader(Plugin):
+    """Damages test images, to measure robustness. Several threads call one instance."""
+
+    kind = "degradation"
+    moves_pixels: ClassVar[bool] = False
+    """Whether it changes the geometry, so that a region's mask must go through it too."""
+
+    @abstractmethod
+    def apply(self, pixels: Array, random: np.random.Generator) -> Array:
+        """Return a damaged copy of H×W×3 uint8 pixels. If it moves pixels, any size will do."""
+
+    def for_regions(self) -> Degrader:
+        """Return the one to use on a region with an outline, if that needs other parameters."""
+        return self
+
+
 class Descriptor(Plugin):
     """Turns an image into a vector of fixed length. Several threads call one instance."""
 

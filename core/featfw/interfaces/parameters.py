@@ -87,7 +87,7 @@ def _spell(value: Any, annotation: Any, *, in_list: bool = False) -> str:
         text = LIST_SEPARATOR.join(_spell(item, item_type, in_list=True) for item in value)
     else:
         text = format_value(value)
-        separates = "," in text or re.search(NEXT_PARAMETER, text)
+        separates = "," in text or "|" in text or re.search(NEXT_PARAMETER, text)
         if separates or '"' in text or text != text.strip() or (in_list and LIST_SEPARATOR in text):
             return quote(text)
     reads_as_none = _is_optional(annotation) and text.lower() in _WORDS_FOR_NONE

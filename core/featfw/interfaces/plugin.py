@@ -13,7 +13,7 @@ import numpy as np
 
 from featfw.interfaces.parameters import Parameter, without_aliases
 from featfw.support.arrays import Array
-from featfw.support.errors import FeatfwError, PluginError, UsageError, one_line
+from featfw.support.errors import FeatfwError, PluginError, UsageError, one_line, suggest
 
 _RESERVED = ("name", "recipe", "spec", "arguments", "length", "names", "kind", "identity")
 
@@ -167,6 +167,22 @@ class Plugin(_Fields):
         twin.name, twin.recipe = self.name, self.recipe
         return twin
 
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return its parameters, as a scikit-learn estimator does."""
+        return self.arguments
+
+    def set_params(self, **values: Any) -> Self:
+        """Change some parameters, as on a scikit-learn estimator. It forgets what it learned."""
+        for name in values.keys() - self.parameters().keys():
+            hint = suggest(name, self.parameters())
+            raise UsageError(f"{self.name} has no parameter '{name}'. {hint}")
+        twin = dataclasses.replace(self, **values)
+        self.__dict__ = vars(twin) | {"name": self.name, "recipe": self.recipe}
+        return self
+
+    def __sklearn_clone__(self) -> Self:
+        return self.clone()
+
     def fault(self, problem: str) -> PluginError:
         """Return the error that reports a breach of this plugin's contract."""
         return PluginError(f"The {self.kind} '{self.spec}' {problem}")
@@ -237,8 +253,9 @@ def convert(plugin: str, parameter: Parameter, value: Any) -> Any:
     try:
         return parameter.convert(value)
     except ValueError:
+        sweep = " Only `compare` and --degrade take several values." * ("|" in str(value))
         raise UsageError(
-            f"{plugin}: {parameter.name} must be {parameter.accepts}, not {value!r}."
+            f"{plugin}: {parameter.name} must be {parameter.accepts}, not {value!r}.{sweep}"
         ) from None
 
 

@@ -12,7 +12,7 @@ NEXT_PARAMETER = r":(?=\s*[\w-]+\s*=)"
 
 _QUOTED = r'"(?:[^"]|"")*+"'
 # Quotes count only if they open where a value or an item starts, and close where it ends.
-_QUOTED_VALUE = re.compile(rf"(?:\A|(?<=[=/]))\s*{_QUOTED}(?=\s*(?:[/:,]|\Z))")
+_QUOTED_VALUE = re.compile(rf"(?:\A|(?<=[=/|]))\s*{_QUOTED}(?=\s*(?:[/:,|]|\Z))")
 
 
 class Spelling(str):

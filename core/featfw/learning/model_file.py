@@ -7,6 +7,7 @@ import json
 import math
 import os
 import zipfile
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ from featfw.interfaces.plugin import Plugin
 from featfw.learning.calibration import Calibration
 from featfw.learning.familiarity import Familiarity
 from featfw.learning.model import Model
+from featfw.learning.scikit import ScikitClassifier
 from featfw.learning.weights import Places, WeightFinder
 from featfw.registry.lookup import Registry, RegistryPath
 from featfw.support.arrays import Array
@@ -41,8 +43,26 @@ _MANIFEST, _DIGESTS = "model.json", "training_digests.npy"
 _PLAIN_KINDS = "biuf"
 
 
+def why_unsavable(plugins: Iterable[Plugin]) -> str:
+    """Return why no model with these plugins can be saved, as is known before training; or ""."""
+    for plugin in plugins:
+        if isinstance(plugin, ScikitClassifier):
+            return (
+                f"A model with {plugin.name} cannot be saved, as a model file holds only arrays. "
+                "To save one, choose a classifier by name, such as logistic or random-forest."
+            )
+        if plugin.recipe is None:
+            return (
+                f"A model names its plugins, and {plugin.name} was given as an object. "
+                "Register it, and choose it by name."
+            )
+    return ""
+
+
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     """Write a model, whole or not at all. The same model always gives the same bytes."""
+    if reason := why_unsavable(model.pipeline.plugins):
+        raise UsageError(reason)
     if model.why_not_saved:
         raise PluginError(f"No model was written. {model.why_not_saved}")
     try:
@@ -52,11 +72,6 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
     arrays: dict[str, Array] = {}
 
     def record(plugin: Plugin, folder: str) -> dict[str, Any]:
-        if plugin.recipe is None:
-            raise UsageError(
-                f"A model names its plugins, and {plugin.name} was given as an object. "
-                "Register it, and choose it by name."
-            )
         state = plugin.get_state()
         for name, array in state.items():
             if array.dtype.kind not in _PLAIN_KINDS:

@@ -6,6 +6,8 @@ from typing import Any
 from featfw.features.describer import Describer, check_max_side
 from featfw.images.rendering import Bands, Range, Rendering
 from featfw.interfaces.kinds import Classifier, Descriptor, Fusion, Scaler
+from featfw.interfaces.plugin import Plugin
+from featfw.learning.scikit import ScikitClassifier, is_estimator
 from featfw.registry.choosing import (
     DescriptorSpecs,
     ScalerSpecs,
@@ -41,7 +43,7 @@ class Pipeline:
         descriptors: DescriptorSpecs | None = None,
         scaler: ScalerSpecs | None = None,
         fusion: str | Fusion | None = None,
-        classifier: str | Classifier | None = None,
+        classifier: Any = None,
         max_side: int = DEFAULT_MAX_SIDE,
         bands: Bands = None,
         range: Range = None,
@@ -51,8 +53,10 @@ class Pipeline:
 
         Descriptors without a preset get `zscore`, `concat` and `svm-rbf`. With neither, the
         preset is `accurate`. `bands` and `range` say how the 8-bit picture is made from samples.
+        The `classifier` may also be one of scikit-learn's.
         """
         names = Registry(registry)
+        classifier = ScikitClassifier.of(classifier) if is_estimator(classifier) else classifier
         if preset is None and descriptors is None:
             preset = DEFAULT_PRESET
         base = Preset(descriptors="") if preset is None else names.preset(preset)
@@ -80,6 +84,11 @@ class Pipeline:
         )
         pipeline.fusion.check([descriptor.spec for descriptor in chosen])
         return pipeline
+
+    @property
+    def plugins(self) -> tuple[Plugin, ...]:
+        """All its parts."""
+        return *self.descriptors, *self.scalers, self.fusion, self.classifier
 
     @property
     def describer(self) -> Describer:

@@ -18,7 +18,7 @@ from featfw.support.streams import is_stream
 from featfw.support.text import valid_unicode
 
 if TYPE_CHECKING:
-    from featfw.evaluation.results import Comparison, Result
+    from featfw.evaluation.results import Result
     from featfw.learning.prediction import Prediction
     from featfw.search.duplicates import Duplicates
     from featfw.search.similar.searcher import Searches
@@ -63,12 +63,6 @@ def write_csv(file: BinaryIO, rows: Iterable[Sequence[object]], names: Iterable[
         csv.writer(text).writerows(rows)
     finally:
         text.detach()  # The file stays open.
-
-
-def write_comparison(file: BinaryIO, comparison: Comparison) -> None:
-    """Write a row for each pipeline."""
-    rows = list(_comparison_rows(comparison))
-    write_csv(file, rows, (cell for row in rows for cell in row))
 
 
 def write_tested_photos(file: BinaryIO, result: Result, table: AnyPath) -> None:
@@ -168,27 +162,3 @@ def place_headings(of_regions: bool) -> tuple[str, ...]:
 
 def _probability_columns(classes: Sequence[object]) -> list[str]:
     return [valid_unicode(f"probability[{name}]") for name in classes]
-
-
-def _comparison_rows(comparison: Comparison) -> Iterator[Sequence[object]]:
-    """Yield the header, and a row for each pipeline."""
-    for rank, (row, tie) in enumerate(zip(comparison.rows, comparison.ties, strict=True), 1):
-        per_class = zip(row.setting.classes, row.test.per_class, strict=True)
-        cells = {
-            "rank": rank,
-            "pipeline": text_cell(" ".join(row.pipeline.label.split(" · "))),
-            "dimensions": row.dimensions,
-            "cv_accuracy": row.cv_accuracy,
-            "ties_with_best": str(tie).lower(),
-            "accuracy": row.accuracy,
-            "accuracy_low": row.test.interval[0],
-            "accuracy_high": row.test.interval[1],
-            "balanced_accuracy": row.test.balanced_accuracy,
-            "auc": row.test.auc,
-            **({"degraded_accuracy": row.degraded.accuracy} if row.degraded else {}),
-            "ms_per_image": row.ms_per_image,
-            **{valid_unicode(f"accuracy[{name}]"): accuracy for name, accuracy in per_class},
-        }
-        if rank == 1:
-            yield list(cells)
-        yield [round(cell, 6) if isinstance(cell, float) else cell for cell in cells.values()]

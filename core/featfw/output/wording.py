@@ -7,8 +7,9 @@ from featfw.support.text import counted, listed
 
 if TYPE_CHECKING:
     from featfw.evaluation.metrics import Scores
-    from featfw.evaluation.results import Comparison, Setting
-    from featfw.images.degrade import Degradation
+    from featfw.evaluation.results import Setting
+    from featfw.evaluation.search_results import SearchSetting
+    from featfw.features.damage import Degradation
     from featfw.images.regions import Box
     from featfw.search.duplicates import Copy, Duplicates
     from featfw.search.similar.searcher import Searches
@@ -16,8 +17,6 @@ if TYPE_CHECKING:
 SYNTHETIC = (
     "These are synthetic drawings, not photographs, so the score says nothing about real ones."
 )
-
-_MOST_CLASS_COLUMNS = 3
 
 
 def percent(share: float | None) -> str:
@@ -203,19 +202,21 @@ def mistaken_for(scores: Scores, label: int, classes: list[str]) -> str:
     return f"{classes[wrong.argmax()]} ({wrong.max()})" if wrong.any() else ""
 
 
-def ranking(comparison: Comparison) -> tuple[list[str], list[list[str]]]:
-    """Return the headings and rows of a comparison. Many classes are summed up by their spread."""
-    setting = comparison.rows[0].setting
-    few = len(setting.classes) <= _MOST_CLASS_COLUMNS
-    headings = ["#", "Pipeline", "Length", "CV", "", "Test", "95% interval"]
-    headings += ["Degraded"] * bool(setting.degradation)
-    headings += ["AUC", "ms/image", *(setting.classes if few else ["Spread"])]
-    rows = []
-    for rank, (row, tie) in enumerate(zip(comparison.rows, comparison.ties, strict=True), 1):
-        cells = [str(rank), row.pipeline.label, f"{row.dimensions:,}", percent(row.cv_accuracy)]
-        cells += ["≈" if tie and rank > 1 else "", percent(row.accuracy), interval(row.test)]
-        cells += [percent(row.degraded.accuracy)] if row.degraded else []
-        cells += [decimal(row.test.auc), milliseconds(row.ms_per_image)]
-        cells += map(percent, row.test.per_class) if few else [f"±{100 * row.test.spread:.1f}"]
-        rows.append(cells)
-    return headings, rows
+def library_sizes(setting: SearchSetting) -> str:
+    """Return the numbers of classes, photos and queries of a search."""
+    library, queries = setting.library, len(setting.queries)
+    some = f", of which {queries:,} are queries" if queries < len(library) else ""
+    return f"{counted(len(library.classes), 'class')}, {counted(len(library), library.noun)}{some}"
+
+
+def how_searched(setting: SearchSetting) -> str:
+    """Explain the ranking of a search."""
+    counts_copies = setting.source.copies_sought == "bytes"
+    sentences = [
+        f"Each query ranks the other {setting.library.noun}s, and those of its class are right.",
+        "Its copies count too." if counts_copies else "Its copies are left out.",
+        *["The first results are re-ranked by diffusion."] * setting.rerank,
+        "For ANMRR, lower is better.",
+        *["Under each degradation is the mAP of queries with it."] * bool(setting.protocol.damages),
+    ]
+    return " ".join(sentences)

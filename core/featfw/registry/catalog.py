@@ -20,8 +20,9 @@ def list_plugins(registry: Registry) -> list[dict[str, Any]]:
 
 
 def find_any(registry: Registry, name: str) -> Entry:
-    """Return the entry of this name, whatever its kind."""
-    kinds = [entry.kind for entry in registry.entries if entry.name == name]
+    """Return the entry of this name, whatever its kind. Another package's comes first."""
+    named = [entry for entry in registry.entries if entry.name == name]
+    kinds = [entry.kind for entry in sorted(named, key=lambda entry: entry.package == BUILT_IN)]
     if not kinds:
         names = {entry.name for entry in registry.entries}
         raise UsageError(f"No plugin or preset is called '{name}'. {suggest(name, names)}")
@@ -52,7 +53,12 @@ def show_plugin(registry: Registry, spec: str) -> dict[str, Any]:
         with suppress(UsageError):  # Its length may depend on a file that is not given yet.
             facts["length"] = plugin.length
         facts["invariants"] = [
-            {"name": law.name, "tolerance": law.tolerance, "precondition": law.precondition}
+            {
+                "name": law.name,
+                "tolerance": law.tolerance,
+                "allows": law.allowance,
+                "precondition": law.precondition,
+            }
             for law in plugin.invariants
         ]
     return facts

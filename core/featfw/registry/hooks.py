@@ -74,6 +74,11 @@ def featfw_segmenters() -> Offers | None:
 
 
 @hookspec
+def featfw_degradations() -> Offers | None:
+    """Return degrader classes by name."""
+
+
+@hookspec
 def featfw_presets() -> Mapping[str, Preset] | None:
     """Return presets by name."""
 

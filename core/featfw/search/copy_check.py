@@ -204,7 +204,7 @@ def _search_pictures(features: Features, detector: CopyDetector) -> _Found:
     """Search the whole pictures of regions, and give each region the result of its picture."""
     firsts, places = _first_regions(features.samples)
     pictures = Samples.of([picture_of(features.samples.sources[row]) for row in firsts])
-    whole = Features(pictures, SKETCH_SIDE, features.runtime, None, features.rendering, quiet=True)
+    whole = Features(pictures, SKETCH_SIDE, features.runtime, features.rendering, quiet=True)
     whole.stopwatch = features.stopwatch
     near, links, _ = find_copies(whole, detector)
     return _Found(firsts[identical_files(whole)][places], firsts[near][places], firsts[links])

@@ -10,6 +10,7 @@ from featfw.registry.catalog import find_any
 from featfw.registry.lookup import Registry, RegistryPath
 from featfw.registry.specs import parse_spec
 from featfw.support.errors import UsageError
+from featfw.testing.degrader_laws import degrader_laws
 from featfw.testing.descriptor_laws import descriptor_laws
 from featfw.testing.detector_laws import detector_laws
 from featfw.testing.law import DEFAULT_EXAMPLES, Law
@@ -23,24 +24,28 @@ _LAWS: dict[str, Callable[[Any], list[Law]]] = {
     "classifier": classifier_laws,
     "copy-detector": detector_laws,
     "segmenter": segmenter_laws,
+    "degradation": degrader_laws,
 }
 
 
 def laws(plugin: Plugin | str, *, registry: RegistryPath = None) -> list[Law]:
     """Return every law of a plugin of any kind, given as an instance or as a spec."""
     if isinstance(plugin, str):
-        names = Registry(registry)
-        entry = find_any(names, parse_spec(plugin).name)
-        if entry.kind not in INTERFACES:
-            raise UsageError(
-                f"'{entry.name}' is a {entry.kind}. Check each of its plugins by name."
-            )
-        plugin = names.create(INTERFACES[entry.kind], plugin)
+        plugin = plugin_named(plugin, registry)
     if isinstance(plugin, Plugin):
         return _LAWS[plugin.kind](plugin)
     raise TypeError(
         f"Give a spec or an instance of a plugin, such as MyDescriptor(); not {plugin!r}."
     )
+
+
+def plugin_named(spec: str, registry: RegistryPath = None) -> Plugin:
+    """Return the plugin that a spec names, whatever its kind."""
+    names = Registry(registry)
+    entry = find_any(names, parse_spec(spec).name)
+    if entry.kind not in INTERFACES:
+        raise UsageError(f"'{entry.name}' is a {entry.kind}. Check each of its plugins by name.")
+    return names.create(INTERFACES[entry.kind], spec)
 
 
 def check_descriptor(

@@ -54,14 +54,19 @@ def value_laws(descriptor: Descriptor, subject: _Subject | None = None) -> list[
         # With a subject of its own, so that learning is checked too.
         law(IN_BOUNDS, in_bounds(_Subject(descriptor).runs), masked, corners),
         law("one distinct name per value", subject.names_are_distinct),
-        law("declared length", subject.has_its_length, one, corners),
-        law("finite", subject.is_finite, one, corners),
-        law("declared range", subject.stays_in_range, one, corners),
-        law("deterministic", subject.is_deterministic, st.tuples(*[strategies.images()] * 2)),
-        law("input untouched", subject.leaves_input_alone, one),
+        law("declared length", subject.has_its_length, one, corners, case_for=_alone),
+        law("finite", subject.is_finite, one, corners, case_for=_alone),
+        law("declared range", subject.stays_in_range, one, corners, case_for=_alone),
+        law(
+            "deterministic",
+            subject.is_deterministic,
+            st.tuples(*[strategies.images()] * 2),
+            case_for=lambda p: (p, ~p),
+        ),
+        law("input untouched", subject.leaves_input_alone, one, case_for=_alone),
         law("independent of memory layout", subject.ignores_layout, layouts),
-        law("independent of other threads", subject.ignores_threads, one),
-        law("same after save and restore", subject.survives_restoring, one),
+        law("independent of other threads", subject.ignores_threads, one, case_for=_alone),
+        law("same after save and restore", subject.survives_restoring, one, case_for=_alone),
     ]
     if descriptor.learns:
         laws.append(law("learns the same from the same seed", subject.learns_repeatably))
@@ -78,8 +83,32 @@ def _invariant_laws(descriptor: Descriptor, subject: _Subject) -> list[Law]:
     for invariant in descriptor.invariants:
         pixels = strategies.images().map(invariant.prepare).filter(invariant.applies)
         cases = st.tuples(pixels, st.integers(0, 255))
-        laws.append(law(f"ignores {invariant.name}", partial(subject.ignores, invariant), cases))
+        test, case_for = partial(subject.ignores, invariant), partial(case_of, invariant)
+        laws.append(law(f"ignores {invariant.name}", test, cases, case_for=case_for))
     return laws
+
+
+def case_of(invariant: Invariant, pixels: Array) -> tuple[Array, int] | None:
+    """Return a picture that is prepared for an invariant, and a seed; or None if it is unfit."""
+    prepared = invariant.prepare(pixels)
+    return (prepared, int(pixels.sum()) % 256) if invariant.applies(prepared) else None
+
+
+def own_distances(
+    descriptor: Descriptor, values: Array, others: Array, library: Array | None = None
+) -> Array:
+    """Return the distance from each row of values to each other, fitted to any `library`."""
+    distance = descriptor.search_distance
+
+    def stored(rows: Array) -> Array:
+        return distance.stored(np.asarray(rows, np.float32))
+
+    fitted = distance if library is None else distance.fitted(stored(library))
+    return fitted.between(fitted.points(stored(values)), fitted.points(stored(others)))
+
+
+def _alone(pixels: Array) -> tuple[Array]:
+    return (pixels.copy(),)
 
 
 def _drawings(seed: int) -> list[Image]:
@@ -188,4 +217,10 @@ class _Subject:
 
     def ignores(self, invariant: Invariant, pixels: Array, seed: int) -> None:
         changed = invariant.transform(pixels.copy(), np.random.default_rng(seed))
-        require_close(self.values(pixels), self.values(changed), invariant.tolerance, self.names)
+        expected, found = np.asarray(invariant.rearrange(self.values(pixels))), self.values(changed)
+        if invariant.distance is None:
+            require_close(expected, found, invariant.tolerance, self.names, invariant.relative)
+            return
+        moved = own_distances(self.descriptor, expected[None], found[None]).item()
+        allowed = f"the tolerance is {invariant.distance:g}"
+        require(moved <= invariant.distance, f"it moved by a distance of {moved:.6g}; {allowed}")

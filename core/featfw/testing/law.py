@@ -34,6 +34,7 @@ class Law:
     """A test that must pass for each of `corners`, and for any case that `cases` draws.
 
     A case is a tuple of the test's arguments. An image, if there is one, comes first.
+    `case_for` makes a case of a user's picture, or None if the law does not apply to it.
     """
 
     plugin: str
@@ -41,6 +42,19 @@ class Law:
     test: Callable[..., None] = field(repr=False)
     cases: st.SearchStrategy[tuple[Any, ...]] = field(default=st.just(()), repr=False)
     corners: Sequence[tuple[Any, ...]] = field(default=(), repr=False)
+    case_for: Callable[[Array], tuple[Any, ...] | None] | None = field(default=None, repr=False)
+
+    def check_on(self, pictures: Sequence[Array]) -> None:
+        """Raise `LawViolationError` at the first of these pictures that breaks it."""
+        assert self.case_for
+        if not (cases := list(filter(None, map(self.case_for, pictures)))):
+            raise self._untested()
+        for case in cases:
+            try:
+                with serial_blas:
+                    self.test(*case)
+            except Exception as error:
+                raise self._violation(case, error) from error
 
     def check(self, examples: int = DEFAULT_EXAMPLES, seed: int = 0) -> None:
         """Raise `LawViolationError` with a shrunk counter-example if the law does not hold."""
@@ -70,14 +84,17 @@ class Law:
                 for case in self.corners:
                     attempt(case)
         except Unsatisfiable as error:
-            raise LawViolationError(
-                f"{self.plugin}: no image met the precondition of '{self.name}', so it went "
-                "untested. Give the invariant a `prepare` function."
-            ) from error
+            raise self._untested() from error
         except Exception:
             if not failures:
                 raise
             raise self._violation(*failures[-1]) from failures[-1][1]
+
+    def _untested(self) -> LawViolationError:
+        return LawViolationError(
+            f"{self.plugin}: no image met the precondition of '{self.name}', so it went "
+            "untested. Give the invariant a `prepare` function."
+        )
 
     def _violation(self, case: tuple[Any, ...], error: Exception) -> LawViolationError:
         reason = (
@@ -95,18 +112,27 @@ def require(condition: object, problem: str) -> None:
 
 
 def require_close(
-    expected: Array, found: Array, tolerance: float = 0.0, names: Sequence[str] = ()
+    expected: Array,
+    found: Array,
+    tolerance: float = 0.0,
+    names: Sequence[str] = (),
+    relative: float = 0.0,
 ) -> None:
-    """Fail, naming the value that moved most, if any moved by more than `tolerance`."""
+    """Fail, naming the value that moved most, if any moved by more than is allowed.
+
+    That is `tolerance`, and the share `relative` of the value's own size.
+    """
     expected, found = np.asarray(expected, float), np.asarray(found, float)
     require(expected.shape == found.shape, f"the shape {expected.shape} became {found.shape}")
     # A value that is NaN in both is left to the law about finite values.
     same = (expected == found) | (np.isnan(expected) & np.isnan(found))
     changes = np.nan_to_num(abs(np.where(same, 0, expected) - np.where(same, 0, found)), nan=np.inf)
-    if changes.size and changes.max() > tolerance:
-        worst = int(changes.argmax())
+    excess = changes - relative * np.nan_to_num(abs(expected), posinf=0)
+    if excess.size and excess.max() > tolerance:
+        worst = int(excess.argmax())
         name = f"'{names[worst]}'" if len(names) == changes.size else f"value {worst}"
         allowed = f"; the tolerance is {tolerance:g}" if tolerance else ""
+        allowed += f"; it may change by {100 * relative:g}%" if relative else ""
         raise AssertionError(
             f"{name} went from {expected.flat[worst]:.9g} to {found.flat[worst]:.9g}{allowed}"
         )

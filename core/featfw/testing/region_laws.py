@@ -58,12 +58,24 @@ def region_laws(declared: Descriptor, fitted: Callable[[], Descriptor]) -> list[
 
     law, cases = partial(Law, declared.spec), strategies.masked_images()
     laws = [
-        law("ignores pixels outside the mask", ignores_outside, cases),
-        law("finite and in range on any region", is_sound, cases),
+        law("ignores pixels outside the mask", ignores_outside, cases, case_for=_with_an_ellipse),
+        law("finite and in range on any region", is_sound, cases, case_for=_with_an_ellipse),
     ]
     if declared.describes_regions:
-        laws.append(law("describes regions together as it does alone", agrees_together, cases))
+        laws.append(
+            law(
+                "describes regions together as it does alone",
+                agrees_together,
+                cases,
+                case_for=_with_an_ellipse,
+            )
+        )
     return laws
+
+
+def _with_an_ellipse(pixels: Array) -> tuple[Array, Array]:
+    y, x = (np.linspace(-1, 1, side + 2)[1:-1] for side in pixels.shape[:2])
+    return pixels, np.hypot(y[:, None], x) < 0.8
 
 
 def segmenter_laws(segmenter: Segmenter) -> list[Law]:
@@ -83,6 +95,11 @@ def segmenter_laws(segmenter: Segmenter) -> list[Law]:
     law, one = partial(Law, segmenter.spec), st.tuples(strategies.images())
     return [
         law(IN_BOUNDS, in_bounds(labels), one),
-        law("gives a label image of the picture's size", gives_a_label_image, one),
+        law(
+            "gives a label image of the picture's size",
+            gives_a_label_image,
+            one,
+            case_for=lambda pixels: (pixels,),
+        ),
         law("deterministic", is_deterministic, st.tuples(*[strategies.images()] * 2)),
     ]

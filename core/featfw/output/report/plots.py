@@ -5,8 +5,10 @@ text in any script and can wrap on a phone.
 """
 
 import io
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
+from markupsafe import Markup
 from matplotlib import colormaps, rc_context
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
@@ -15,10 +17,12 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from featfw.evaluation.metrics import Scores
 from featfw.evaluation.results import Comparison
+from featfw.interfaces.parameters import format_value
+from featfw.support.text import printable
 
 ACCENT, MUTED = "#1d5fa8", "#aab3bd"
 
-_MOST_COLOURED = 8
+_PALETTE = [to_hex(colormaps["tab10"](index)) for index in (0, 1, 2, 3, 4, 5, 6, 9)]
 _MOST_NUMBERED = 12
 
 
@@ -34,9 +38,8 @@ def roc_plot(scores: Scores) -> tuple[str, list[Curve]]:
     """Draw each class against the rest. With many classes only the weakest get a colour."""
     axes = _axes("False positive rate", "True positive rate")
     aucs = scores.class_aucs
-    weakest = sorted(aucs, key=aucs.__getitem__)[:_MOST_COLOURED]
-    palette = [to_hex(colormaps["tab10"](index)) for index in (0, 1, 2, 3, 4, 5, 6, 9)]
-    colors = dict(zip(weakest, palette, strict=False))
+    weakest = sorted(aucs, key=aucs.__getitem__)[: len(_PALETTE)]
+    colors = dict(zip(weakest, _PALETTE, strict=False))
     axes.plot([0, 1], [0, 1], ":", color=MUTED, linewidth=1)
     for label, (x, y) in scores.roc_curves.items():
         coloured = label in colors
@@ -78,6 +81,42 @@ def trade_off_plot(comparison: Comparison) -> str:
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.margins(y=0.08)
     return _svg(axes, "trade-off")
+
+
+class Line(NamedTuple):
+    """A named curve. An x may be a number or a text."""
+
+    name: str
+    xs: Sequence[Any]
+    ys: Sequence[float]
+
+
+class Plot(NamedTuple):
+    """A drawing, what its x stands for, and the name and the colour of each line."""
+
+    svg: Markup
+    across: str
+    legend: list[tuple[str, str]]
+
+
+def line_plot(lines: Sequence[Line], across: str, up: str, *, marked: bool = True) -> Plot:
+    """Draw the first few lines. If they are `marked`, each x is a tick and each point a dot."""
+    axes, lines = _axes("", up), lines[: len(_PALETTE)]
+    values = list(dict.fromkeys(x for line in lines for x in line.xs))
+    are_numbers = all(type(x) in (int, float) for x in values)
+    places = {x: x if are_numbers else place for place, x in enumerate(values)}
+    for line, color in zip(lines, _PALETTE, strict=False):
+        points = sorted(zip(map(places.get, line.xs), line.ys, strict=True))
+        axes.plot(*zip(*points, strict=True), "o-" if marked else "-", color=color, markersize=4)
+    if marked:
+        if are_numbers and 0 < 10 * min(values) < max(values):
+            axes.set_xscale("log")
+            axes.minorticks_off()
+        shown = values[:: -(-len(values) // _MOST_NUMBERED)]
+        texts = [printable(format_value(x))[-16:] for x in shown]
+        axes.set_xticks([places[x] for x in shown], texts, parse_math=False)
+    legend = [(line.name, color) for line, color in zip(lines, _PALETTE, strict=False)]
+    return Plot(Markup(_svg(axes, across + up + repr(legend))), across, legend)
 
 
 def _axes(across: str, up: str) -> Axes:

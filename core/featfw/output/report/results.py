@@ -12,6 +12,8 @@ from featfw.evaluation.results import Comparison, Result
 from featfw.images.region import box_of
 from featfw.images.rendering import Rendering
 from featfw.output import wording
+from featfw.output.ranking import ranking
+from featfw.output.report.curves import damage_plots, sweep_plots
 from featfw.output.report.page import write_page
 from featfw.output.report.plots import reliability_plot, roc_plot, trade_off_plot
 from featfw.output.report.thumbnails import thumbnails
@@ -48,6 +50,9 @@ def write_report(path: str | Path, comparison: Comparison, command: str) -> None
         ],
         comparison=comparison if several else None,
         trade_off=Markup(trade_off_plot(comparison)) if several else None,
+        columns=ranking(comparison),
+        sweeps=sweep_plots(comparison.rows, lambda row: 100 * row.cv_accuracy, "CV accuracy (%)"),
+        damages=damage_plots(comparison.rows, lambda scores: 100 * scores.accuracy, "Accuracy (%)"),
         best=best,
         setting=best.setting,
         title=Path(best.setting.data).resolve().name if best.setting.data else "Synthetic demo",

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from featfw.samples.folders.walk import file_identity
+from featfw.search.similar.diffusion import reranked
 from featfw.search.similar.measure import SearchDescriptors
 from featfw.search.similar.points import make_points
 from featfw.support.arrays import Array, pieces
@@ -36,8 +37,13 @@ class Index:
     """
 
     def __init__(
-        self, listed: Sequence[str], searched_by: SearchDescriptors, runtime: Runtime
+        self,
+        listed: Sequence[str],
+        searched_by: SearchDescriptors,
+        runtime: Runtime,
+        rerank: bool = False,
     ) -> None:
+        self._rerank = rerank
         positions, self._points, self._measure, self.skipped = make_points(
             listed, searched_by, runtime
         )
@@ -57,7 +63,8 @@ class Index:
         for piece in pieces(len(files), at_once):
             distances = self._distances(self._measure.points([rows[piece] for rows in queries]))
             for row, file in zip(distances, files[piece], strict=True):
-                yield self._best(row, file, top, identity_of)
+                final = reranked(row, self._among) if self._rerank else row
+                yield self._best(final, file, top, identity_of)
 
     def _distances(self, queries: Sequence[Array]) -> Array:
         def compare(piece: slice) -> Array:
@@ -65,6 +72,15 @@ class Index:
 
         work = pieces(len(self.paths), self._piece_rows)
         return np.hstack(list(ordered_map(compare, work, min(self._threads, len(work)))))
+
+    def _among(self, rows: Array) -> Array:
+        points = [matrix[rows] for matrix in self._points]
+
+        def compare(piece: slice) -> Array:
+            return self._measure.between([matrix[piece] for matrix in points], points)
+
+        work = pieces(len(rows), _MOST_QUERIES)
+        return np.vstack(list(ordered_map(compare, work, min(self._threads, len(work)))))
 
     def _best(
         self, distances: Array, query: str, top: int, identity_of: Callable[[str], object]

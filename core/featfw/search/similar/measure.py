@@ -10,11 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featfw.features.codebooks import learn_from_leaves
 from featfw.features.describer import Describer
 from featfw.interfaces.kinds import Fusion
 from featfw.support.arrays import Array
-from featfw.support.runtime import Runtime
 
 _PAIRED_ROWS = 256
 
@@ -79,11 +77,10 @@ class SearchDescriptors(NamedTuple):
     weights: Sequence[float]
 
     @classmethod
-    def of(cls, describer: Describer, fusion: Fusion, runtime: Runtime) -> SearchDescriptors:
-        """Weigh the descriptors as the fusion does, and let those learn that have yet to."""
+    def of(cls, describer: Describer, fusion: Fusion) -> SearchDescriptors:
+        """Weigh the descriptors as the fusion does, and leave out those that do not count."""
         descriptors = describer.descriptors
         with fusion.blamed("to weigh the descriptors"):
             weighed = zip(descriptors, fusion.search_weights(len(descriptors)), strict=True)
         used, weights = zip(*((d, weight) for d, weight in weighed if weight), strict=True)
-        learn_from_leaves(used, runtime)
         return cls(replace(describer, descriptors=used, for_search=True), weights)

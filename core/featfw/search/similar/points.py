@@ -21,7 +21,7 @@ from featfw.support.runtime import Runtime
 MEMORY_BYTES = 600 * 10**6
 """Points stay in memory up to this size, and otherwise lie on disk."""
 
-_SAMPLE_ROWS = 1024
+SAMPLE_ROWS = 1024
 
 
 class Points(NamedTuple):
@@ -42,13 +42,13 @@ class Points(NamedTuple):
 def make_points(paths: Sequence[str], searched_by: SearchDescriptors, runtime: Runtime) -> Points:
     """Describe the photos, through the cache."""
     # The measure is fitted to the first photos, so an even sample goes first.
-    step = -(-len(paths) // _SAMPLE_ROWS)
+    step = -(-len(paths) // SAMPLE_ROWS)
     order = np.argsort(np.arange(len(paths)) % step > 0, kind="stable")
     skipped: dict[int, LeftOut] = {}
     with closing(stored_values([paths[i] for i in order], searched_by, runtime, skipped)) as stored:
-        if not (first := _take_rows(stored, _SAMPLE_ROWS)):
+        if not (first := _take_rows(stored, SAMPLE_ROWS)):
             raise UsageError("None of the photos to search can be read.")
-        sample = [np.concatenate(rows)[:_SAMPLE_ROWS] for rows in zip(*first, strict=True)]
+        sample = [np.concatenate(rows)[:SAMPLE_ROWS] for rows in zip(*first, strict=True)]
         measure = Measure(searched_by, sample)
         trial = measure.points([rows[:1] for rows in sample])
         columns = [Column(points.shape[1], points.dtype.str) for points in trial]

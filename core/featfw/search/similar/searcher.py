@@ -38,16 +38,20 @@ class Searcher:
     """Describes the library only once a query has been described, so a bad one fails at once."""
 
     def __init__(
-        self, paths: Sequence[str], searched_by: SearchDescriptors, runtime: Runtime
+        self,
+        paths: Sequence[str],
+        searched_by: SearchDescriptors,
+        runtime: Runtime,
+        rerank: bool = False,
     ) -> None:
-        self._paths, self._searched_by = paths, searched_by
+        self._paths, self._searched_by, self._rerank = paths, searched_by, rerank
         self._runtime = replace(runtime, jobs=runtime.threads)  # The cores are counted once.
         self._unread_queries: list[LeftOut] = []
 
     @cached_property
     def index(self) -> Index:
         """The library's points."""
-        return Index(self._paths, self._searched_by, self._runtime)
+        return Index(self._paths, self._searched_by, self._runtime, self._rerank)
 
     @property
     def skipped(self) -> list[LeftOut]:

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from featfw import Array, Descriptor, Image, kernel
+from featfw import Array, Descriptor, Image, invariants, kernel
 from featfw_plugins.descriptors.mpeg7.matching import EdgeDistance, edge_shares
 from featfw_plugins.descriptors.mpeg7.pictures import draw_edges
 from featfw_plugins.descriptors.mpeg7.standard import STANDARD, table
@@ -35,6 +35,11 @@ _LEVELS = table("ehd", "levels")
 _MIDPOINTS = (_LEVELS[:, :-1] + _LEVELS[:, 1:]) / 2
 
 
+# Mirroring swaps the columns of sub-images, and the two diagonal types of edge. Those have
+# slightly different tables, so a code may change by 1.
+_MIRRORED = np.arange(80).reshape(4, 4, 5)[:, ::-1, [0, 1, 3, 2, 4]].ravel()
+
+
 class EdgeHistogram(Descriptor):
     """Give the coded share of five kinds of edge in each of 4×4 sub-images.
 
@@ -45,6 +50,15 @@ class EdgeHistogram(Descriptor):
     source = STANDARD
     value_range = (0, 7)
     search_distance = EdgeDistance()
+
+    invariants = (
+        invariants.MIRROR.rearranging(_MIRRORED)
+        .within(1)
+        .where(
+            "the blocks divide each sub-image evenly",
+            prepare=lambda pixels: Image(pixels).resized(128, 128).pixels,
+        ),
+    )
 
     def names(self) -> list[str]:
         return [f"r{row}c{column}_{edge}" for row, column in np.ndindex(4, 4) for edge in EDGES]

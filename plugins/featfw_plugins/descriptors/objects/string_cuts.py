@@ -27,8 +27,8 @@ SIGNALS = ("larger_side", "smaller_side", "signed", "straightness")
 
 # A signal that stays under this share of the outline's length is only rounding.
 _NOTHING = 1e-9
-# The shortest strings mostly see the steps of the pixels, which any change moves.
-_PIXEL_STEPS = 0.35
+# The shortest strings see the steps of the pixels, so any change moves a value so far on average.
+_PIXEL_STEPS = 0.04
 
 
 class StringCuts(ShapeDescriptor):
@@ -49,7 +49,9 @@ class StringCuts(ShapeDescriptor):
     @property
     def invariants(self) -> tuple[Invariant, ...]:
         changes = laws.FLIPS, laws.TURNS, laws.SCALING
-        return laws.SHIFTS.within(1e-3), *(law.within(_PIXEL_STEPS) for law in changes)
+        return laws.SHIFTS.within(1e-3), *(
+            law.within(distance=_PIXEL_STEPS * self.length) for law in changes
+        )
 
     def names(self) -> list[str]:
         parts = [*(f"f{n}" for n in range(self.harmonics)), "std"]
