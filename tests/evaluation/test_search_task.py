@@ -64,7 +64,7 @@ def test_copies_are_no_hits(cli, scenes, tmp_path):
     )
     assert (
         honest["precision_recall"]["precision"][0]
-        < 0.7
+        < 0.9
         < flattered["precision_recall"]["precision"][0]
     )
 
