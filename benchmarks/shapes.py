@@ -14,7 +14,7 @@ from PIL import Image
 import featfw
 from measure import best_times, print_heading, print_machine, print_row
 
-ROWS = {"descriptors": "hu,zernike,fourier,region-shape,string-cuts", "presets": "search,shape"}
+ROWS = {"descriptors": "hu,zernike,fourier,region-shape,string-cuts", "presets": "shape"}
 
 
 def main(folder):

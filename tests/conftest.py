@@ -26,7 +26,17 @@ def pytest_itemcollected(item):
     """The laws of bounds compile every kernel a second time. The others here take long too."""
     is_slow = any(
         mark in item.name
-        for mark in ("in bounds", "=", "[svm-", "[random-", "[grabcut", "[logistic", "[hmax:")
+        for mark in (
+            "in bounds",
+            "=",
+            "[svm-",
+            "[random-",
+            "[grabcut",
+            "region",
+            "mask",
+            "[logistic",
+            "[hmax:",
+        )
     )
     if item.path.name == "test_built_ins.py" and is_slow:
         item.add_marker(pytest.mark.slow)

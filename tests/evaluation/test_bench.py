@@ -22,6 +22,8 @@ from featfw.testing.region_laws import region_image
 from helpers import blobs, create, noise, trained, training_set
 from region_pictures import ellipse
 
+pytestmark = pytest.mark.slow
+
 
 def labels_of(**options):
     return [pipeline.label for pipeline in candidate_pipelines(**options)]

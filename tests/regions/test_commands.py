@@ -18,6 +18,8 @@ from featfw.images import opening
 from helpers import noise, read_csv, save
 from region_pictures import cell_fields, two_objects
 
+pytestmark = pytest.mark.slow
+
 PLACE = ["path", "region", "x", "y", "width", "height"]
 QUICK = "--descriptors", "color-moments"
 
@@ -69,7 +71,6 @@ def test_a_picture_is_decoded_once_and_the_cache_follows_its_mask(cli, cells, mo
     assert np.array_equal(features, expected_features(cells))
 
 
-@pytest.mark.slow
 def test_processes_and_a_cluster_give_the_same_values(cells, monkeypatch):
     from distributed import LocalCluster
 
