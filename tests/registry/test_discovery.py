@@ -116,7 +116,7 @@ def test_a_scaffolded_plugin_installs_passes_its_checks_and_runs(cli, scenes, tm
     site = tmp_path / "site"
     subprocess.run([*PIP_INSTALL, "--target", site, "./featfw-sky-2"], check=True)
     checked = with_path(site, *FEATFW, "plugins", "check", "sky-2")
-    assert (checked.returncode, checked.stdout.count(" ok\n")) == (0, 11), checked.stdout
+    assert (checked.returncode, checked.stdout.count(" ok\n")) == (0, 13), checked.stdout
     result = with_path(site, *FEATFW, "run", scenes, "--descriptors", "csd,sky-2", "--json")
     assert json.loads(result.stdout)["dimensions"] == 64 + 12
     tested = with_path(site, sys.executable, "-m", "pytest", cwd=tmp_path / "featfw-sky-2")

@@ -27,6 +27,8 @@ SIGNALS = ("larger_side", "smaller_side", "signed", "straightness")
 
 # A signal that stays under this share of the outline's length is only rounding.
 _NOTHING = 1e-9
+# So is a distance from the string that, times its length, is under this.
+_ON_THE_STRING = 1e-13
 # The shortest strings see the steps of the pixels, so any change moves a value so far on average.
 _PIXEL_STEPS = 0.04
 
@@ -103,8 +105,8 @@ def _signals(points: Array) -> Array:
             left = right = lefts = rights = 0.0
             for i in range(1, steps):
                 side = (x[i] - x[0]) * down - (y[i] - y[0]) * across
-                left, lefts = left + max(side, 0.0), lefts + (side > _NOTHING**2)
-                right, rights = right + max(-side, 0.0), rights + (side < -(_NOTHING**2))
+                left, lefts = left + max(side, 0.0), lefts + (side > _ON_THE_STRING)
+                right, rights = right + max(-side, 0.0), rights + (side < -_ON_THE_STRING)
             if chord > _NOTHING:
                 one, other = left / max(lefts, 1) / chord, right / max(rights, 1) / chord
                 out[0, start], out[1, start] = max(one, other), min(one, other)
