@@ -147,7 +147,7 @@ def test_logistic_and_the_forest_give_the_probabilities_of_scikit_learn(counts):
     assert shares / shares.sum(axis=1, keepdims=True) == pytest.approx(expected, abs=0.02)
     forest = RandomForestClassifier(20, max_depth=4, random_state=0).fit(features, labels, weights)
     found = trained("random-forest:trees=20:depth=4", features, labels).scores(unseen)
-    assert found == pytest.approx(forest.predict_proba(unseen), abs=1e-6)
+    assert np.exp(found) - 1 / 20 == pytest.approx(forest.predict_proba(unseen), abs=1e-6)
 
 
 def test_the_table_has_the_chosen_columns_and_the_best_in_bold(cli, scenes, tmp_path):

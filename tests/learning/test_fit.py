@@ -79,7 +79,7 @@ def test_on_shuffled_labels_the_figure_is_chance_however_much_is_tuned(fusion):
 def test_a_set_larger_than_the_tuning_sample_is_learned_and_calibrated(classifier):
     features, labels = blobs((3400, 200), separation=2)
     special = {"svm-approx": ":landmarks=100", "svm-compact": ":landmarks=100:c=2", "knn": ""}
-    special |= {"logistic": "", "random-forest": ":trees=30"}
+    special |= {"logistic": "", "random-forest": ""}
     settings = special.get(classifier, ":rows=2000:c=1")
     model = model_of(features, labels, classifier=classifier + settings)
     found = recalls(model, *blobs((2000, 2000), separation=2, seed=1))

@@ -120,7 +120,7 @@ def test_a_scaffolded_plugin_installs_passes_its_checks_and_runs(cli, scenes, tm
     result = with_path(site, *FEATFW, "run", scenes, "--descriptors", "csd,sky-2", "--json")
     assert json.loads(result.stdout)["dimensions"] == 64 + 12
     tested = with_path(site, sys.executable, "-m", "pytest", cwd=tmp_path / "featfw-sky-2")
-    assert "23 passed" in tested.stdout
+    assert "27 passed" in tested.stdout
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from featfw import Array, Classifier, TrainingSet, learned, param
 
 
 class RandomForest(Classifier):
-    """Score each class by its share of the leaves that a row reaches."""
+    """Score each class by the logarithm of its share of the leaves that a row reaches."""
 
     trees: int = param(100, "The number of trees.", minimum=1, maximum=10_000)
     depth: int | None = param(None, "The most levels; auto grows each tree fully.", minimum=1)
@@ -53,7 +53,9 @@ class RandomForest(Classifier):
             nodes[going] = self.children[here, goes_right.astype(int)]
             going = going[nodes[going] >= 0]
         leaves = (-1 - nodes).reshape(len(features), self.trees)
-        return np.asarray(sum(self.shares[each].astype(float) for each in leaves.T) / self.trees)
+        shares = sum(self.shares[each].astype(float) for each in leaves.T) / self.trees
+        # A rare class gets small shares. In logarithms, the model's offsets make up for that.
+        return np.asarray(np.log(shares + 1 / self.trees))
 
     def set_state(self, state: Mapping[str, Array]) -> None:
         super().set_state(state)
