@@ -80,6 +80,7 @@ def test_diffusion_follows_a_chain_of_neighbours():
     assert np.isinf(new).nonzero()[0].tolist() == [5]
 
 
+@pytest.mark.slow
 def test_one_command_gives_a_whole_evaluation(cli, scenes, tmp_path):
     command = "compare", scenes, "--task", "search", "--descriptors", "bof:words=3|9:stride=8,cld"
     command += "--degrade", "gaussian-noise:sigma=0|200,rotate:degrees=90"

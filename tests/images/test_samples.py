@@ -78,12 +78,14 @@ def test_a_stack_is_refused_by_name(tmp_path, axes, word):
         featfw.describe(tmp_path / "a.tif", BandMeans())
 
 
+@pytest.mark.slow
 def test_a_stray_scan_among_photos_is_named_and_skipped(cli, own_scenes):
     tifffile.imwrite(next(own_scenes.iterdir()) / "scan.tif", BANDS[..., 0])
     outcome = cli("run", own_scenes, "--descriptors", "bof:words=3", "--json")
     assert ["--range" in file["reason"] for file in outcome.json["skipped"]] == [True]
 
 
+@pytest.mark.slow
 def test_a_model_keeps_its_bands_and_its_range(cli, tmp_path):
     for number in range(12):
         samples = np.random.default_rng(number).permutation(BANDS)

@@ -302,6 +302,7 @@ def test_an_invariant_may_be_relative_in_the_distance_or_rearrange_the_values():
             laws(wrong(Mean, invariants=[broken], **members))[-1].check()
 
 
+@pytest.mark.slow
 def test_plugins_check_runs_on_a_users_pictures_and_says_how_far_values_move(cli, scenes, tmp_path):
     outcome = cli("plugins", "check", "ehd", "--images", scenes, "--examples", 6)
     assert outcome.code == 0

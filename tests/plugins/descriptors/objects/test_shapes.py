@@ -64,6 +64,7 @@ def test_a_changed_shape_is_far_nearer_to_itself_than_to_another(spec):
     assert 2 * distances[:3].max() < distances[3:].min()
 
 
+@pytest.mark.slow
 def test_region_shape_gives_the_integers_of_the_reference(shared):
     lines = (shared / "mpeg7" / "shapes.jsonl").read_text().splitlines()
     assert len(lines) == 1400
@@ -78,6 +79,7 @@ def test_region_shape_of_a_star_is_strong_at_its_number_of_points():
     assert codes[1:].sum(axis=1).argmax() + 1 == 5
 
 
+@pytest.mark.slow
 def test_a_folder_of_silhouettes_works_as_it_is(cli, tmp_path):
     random = np.random.default_rng(0)
     for number, points in enumerate([3, 4, 6] * 8):
