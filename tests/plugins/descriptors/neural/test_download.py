@@ -1,6 +1,6 @@
 """Downloads, from a server of the test's own.
 
-Hugging Face's client reads its settings when it is imported, so each download has its own process.
+Hugging Face's client reads its settings when it is imported, so only subprocesses import it here.
 """
 
 import hashlib
@@ -26,6 +26,13 @@ try:
     print(download({RELEASE!r}, "do without"))
 except featfw.UsageError as error:
     sys.exit(str(error))
+"""
+SCAN = """
+import sys
+from huggingface_hub import scan_cache_dir
+(repository,) = scan_cache_dir(sys.argv[1]).repos
+(revision,) = repository.revisions
+print(*revision.refs)
 """
 
 
@@ -95,12 +102,11 @@ def test_it_waits_out_too_many_requests(hub):
 
 
 def test_pruning_the_cache_would_keep_the_weights(hub, tmp_path):
-    from huggingface_hub import scan_cache_dir
-
     fetched()
-    (repository,) = scan_cache_dir(tmp_path / "hub").repos
-    (revision,) = repository.revisions
-    assert revision.refs  # Revisions without one are pruned.
+    done = subprocess.run(
+        [sys.executable, "-c", SCAN, tmp_path / "hub"], capture_output=True, text=True, check=True
+    )
+    assert done.stdout.split()  # Revisions without a ref are pruned.
 
 
 def test_a_refusal_is_one_line_with_the_remedy(hub):
