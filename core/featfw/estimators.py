@@ -11,9 +11,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
-from PIL import Image as Pillow
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
-from sklearn.utils import check_array, check_random_state
+from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
@@ -21,12 +20,12 @@ from featfw.features.batch import Batch
 from featfw.features.codebooks import learn
 from featfw.features.describe import feature_names
 from featfw.features.describer import Describer, check_max_side
-from featfw.features.extraction import extract_batches
+from featfw.features.extraction import extract_batches, record_keys
 from featfw.features.table import Features
-from featfw.images.decode import is_encoded
 from featfw.images.region import Region, Source
 from featfw.images.rendering import Bands, Range, Rendering
 from featfw.interfaces.kinds import Classifier, Descriptor, Fusion
+from featfw.learning.estimator_inputs import checked_images, checked_weights, group_names
 from featfw.learning.fit import fit
 from featfw.learning.model import Answers, Model
 from featfw.learning.model_file import load_model, save_model, why_unsavable
@@ -41,7 +40,7 @@ from featfw.registry.lookup import Registry, RegistryPath
 from featfw.samples.table import Samples
 from featfw.support.arrays import Array
 from featfw.support.defaults import DEFAULT_COPIES, DEFAULT_MAX_SIDE, EXTRACTOR_PRESET
-from featfw.support.errors import FeatfwError, UsageError
+from featfw.support.errors import FeatfwError
 from featfw.support.runtime import MAX_SEED, Runtime
 
 log = logging.getLogger("featfw")
@@ -70,9 +69,12 @@ class _ImageEstimator(BaseEstimator):  # type: ignore[misc]
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the arguments and, if `deep`, those of the plugins, such as `classifier__c`."""
         found: dict[str, Any] = super().get_params(deep)
+        if not deep:
+            return found
         with suppress(FeatfwError, TypeError):  # As in scikit-learn, only `fit` checks them.
-            for part in self._named_parts() if deep else ():
-                found |= nested_parameters(self._pipeline(), part)
+            pipeline = self._pipeline()
+            for part in self._named_parts():
+                found |= nested_parameters(pipeline, part)
         return found
 
     def set_params(self, **values: Any) -> Self:
@@ -152,14 +154,14 @@ class Extractor(TransformerMixin, _ImageEstimator):  # type: ignore[misc]
     def fit(self, X: Iterable[Source], y: object = None) -> Self:
         """Let the descriptors that learn do so. Without those, `transform` needs no `fit`."""
         descriptors = self._chosen()
-        learn(self._describer(descriptors), _images(X), self._runtime(self._seed()))
+        learn(self._describer(descriptors), checked_images(X), self._runtime(self._seed()))
         self.descriptors_ = descriptors
         return self
 
     def transform(self, X: Iterable[Source]) -> Array:
         """Return one row for each image."""
         check_is_fitted(self)
-        describer, images = self._describer(), _images(X)
+        describer, images = self._describer(), checked_images(X)
         length = sum(column.length for column in describer.columns)
         batches = extract_batches(describer, images, self._runtime())
         return _stacked(batches, np.empty((len(images), length), np.float32))
@@ -167,7 +169,7 @@ class Extractor(TransformerMixin, _ImageEstimator):  # type: ignore[misc]
     def fit_transform(self, X: Iterable[Source], y: object = None) -> Array:
         """Fit and transform. `X` may be a generator, which is read only once."""
         # A data frame is passed on as it is, so that the output can take its index.
-        images = _images(X) if isinstance(X, Iterator) else X
+        images = checked_images(X) if isinstance(X, Iterator) else X
         return self.fit(images).transform(images)
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
@@ -246,14 +248,14 @@ class ImageClassifier(ClassifierMixin, TransformerMixin, _ImageEstimator):  # ty
         pipeline = self._pipeline()
         if is_estimator(self.classifier):
             log.warning("%s", why_unsavable(pipeline.plugins))
-        images, labels = _images(X), column_or_1d(y, warn=True)
+        images, labels = checked_images(X), column_or_1d(y, warn=True)
         check_consistent_length(images, labels)
         check_classification_targets(labels)
-        weights = _weights(sample_weight, len(images))
+        weights = checked_weights(sample_weight, len(images))
         kept = np.flatnonzero(weights)
         classes, indices = np.unique(labels[kept], return_inverse=True)
         sources = [images[row] for row in kept]
-        declared = None if groups is None else _group_names(groups, images)[kept].tolist()
+        declared = None if groups is None else group_names(groups, images)[kept].tolist()
         samples = Samples.of(
             sources, classes.tolist(), indices, weights=weights[kept], declared=declared
         )
@@ -280,14 +282,14 @@ class ImageClassifier(ClassifierMixin, TransformerMixin, _ImageEstimator):  # ty
     def transform(self, X: Iterable[Source]) -> Array:
         """Return the vector that the classifier sees of each image: scaled, weighted and joined."""
         check_is_fitted(self)
-        pipeline, images = self.model_.pipeline, _images(X)
+        pipeline, images = self.model_.pipeline, checked_images(X)
         batches = extract_batches(self.model_.describer, images, self._runtime())
         matrix = np.empty((len(images), len(vector_names(pipeline))), np.float32)
         return _stacked(batches, matrix, partial(vectors, pipeline))
 
     def fit_transform(self, X: Iterable[Source], y: Iterable[Any], **options: Any) -> Array:
         """Fit, with the `options` of `fit`, and transform. `X` may be a generator."""
-        images = _images(X) if isinstance(X, Iterator) else X
+        images = checked_images(X) if isinstance(X, Iterator) else X
         return self.fit(images, y, **options).transform(images)
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
@@ -316,11 +318,11 @@ class ImageClassifier(ClassifierMixin, TransformerMixin, _ImageEstimator):  # ty
     def _answers(self, X: Iterable[Source], field: str) -> Array:
         """Return one field of the answers. The other waits, in case it is asked for next."""
         check_is_fitted(self)
-        images, model, runtime = _images(X), self.model_, self._runtime()
+        images, model, runtime = checked_images(X), self.model_, self._runtime()
         model.check_is_given_regions(not images or any(isinstance(i, Region) for i in images))
         last = _last_answers.pop(self, None)
         could_serve = last and last.model is model and last.asked != field
-        if could_serve and last and last.keys == _keys(images, model, runtime):
+        if could_serve and last and last.keys == record_keys(model.describer, images, runtime):
             return np.asarray(getattr(last.answers, field))
         keys, parts = [], []
         for batch, part in stream_answers(model, images, runtime):
@@ -361,12 +363,6 @@ def load(
     return classifier._adopt(model)
 
 
-def _keys(images: list[Source], model: Model, runtime: Runtime) -> list[bytes]:
-    reader = Describer((), model.describer.side_in_memory)
-    batches = extract_batches(reader, images, runtime, digests=True)
-    return [record.key for batch in batches for record in batch.records]
-
-
 def _stacked(
     batches: Generator[Batch],
     matrix: Array,
@@ -379,44 +375,3 @@ def _stacked(
             matrix[start : start + len(batch)] = join(batch.values)
             start += len(batch)
     return matrix
-
-
-def _group_names(groups: Iterable[Any], images: list[Source]) -> Array:
-    """Number the distinct values, so that they need not be text, and their case counts."""
-    values = column_or_1d(np.array(groups, object))
-    check_consistent_length(images, values)
-    numbers: dict[object, int] = {}
-    return np.array([str(numbers.setdefault(value, len(numbers))) for value in values])
-
-
-def _weights(given: ArrayLike | None, count: int) -> Array:
-    if given is None or np.ndim(given) == 0:
-        given = np.full(count, 1 if given is None else given)
-    weights = check_array(
-        given, dtype=float, ensure_2d=False, ensure_min_samples=0, input_name="sample_weight"
-    )
-    if weights.shape != (count,) or (weights < 0).any() or (count and not weights.any()):
-        raise UsageError(
-            f"sample_weight needs a number for each of the {count} images: none below zero, "
-            "and not all zero."
-        )
-    return np.asarray(weights)
-
-
-def _images(samples: Any) -> list[Source]:
-    if hasattr(samples, "to_numpy"):  # A data frame would yield its column names.
-        samples = samples.to_numpy()
-        if samples.ndim == 2 and samples.shape[1] != 1:
-            raise UsageError(
-                f"X has {samples.shape[1]} columns. Give just the one with the images."
-            )
-    if isinstance(samples, np.ndarray) and samples.shape[1:] == (1,) and samples.dtype.kind in "OU":
-        samples = samples[:, 0]
-    one_array = isinstance(samples, np.ndarray) and samples.ndim == 3 and samples.shape[2] in (3, 4)
-    if one_array or is_encoded(samples) or isinstance(samples, Pillow.Image | Region):
-        raise UsageError("X is a list of images. For a single one, pass [image].")
-    if not isinstance(samples, Iterable):
-        raise TypeError(
-            f"X is a list of paths, bytes, open files, PIL images or arrays, not {samples!r}."
-        )
-    return list(samples)

@@ -95,9 +95,8 @@ def compare(
     protocol = Protocol.of(degradation, degrade, registry, folds, repeats)
     files = ResultFiles(report, predictions, output, chosen_columns(columns, searches))
     files.check([data, test, *source.regions.files, registry])
-    typed = {name: _as_typed(value) for name, value in choices.items()} | pipelines[
-        0
-    ].rendering.options
+    typed = {name: _as_typed(value) for name, value in choices.items()}
+    typed |= pipelines[0].rendering.options
     comparison: Comparison | SearchComparison
     with source.opened(runtime) as pictures:
         samples = labelled_samples(pictures, source, pipelines[0], runtime)

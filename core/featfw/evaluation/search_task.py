@@ -18,6 +18,7 @@ from featfw.evaluation.search_results import (
 )
 from featfw.evaluation.timing import Timer
 from featfw.features.damage import spec_of
+from featfw.features.describe import stored_for_search
 from featfw.features.table import Features
 from featfw.interfaces.plugin import choice_of
 from featfw.learning.pipeline import Pipeline
@@ -113,12 +114,11 @@ class _Task:
         def damaged(damage: int, queries: Array) -> list[Array]:
             return measure.points(stored(self._degraded, queries, damage))
 
-        with self._features.stopwatch.stage("search"):
-            scores = self._scores(search, clean)
-            degradations = {
-                spec_of(damage): self._scores(search, partial(damaged, place))
-                for place, damage in enumerate(self._damages)
-            }
+        scores = self._scores(search, clean)
+        degradations = {
+            spec_of(damage): self._scores(search, partial(damaged, place))
+            for place, damage in enumerate(self._damages)
+        }
         places = np.argsort(scores.of_each("map"), kind="stable")[:_WORST_QUERIES]
         worst = [
             WorstQuery(int(row), float(precision), _first_results(distances))
@@ -173,12 +173,10 @@ class _Search:
 def _stored(
     searched_by: SearchDescriptors, features: Features, rows: Array, damage: int = 0
 ) -> list[Array]:
-    stored = []
-    for descriptor in searched_by.describer.descriptors:
-        with descriptor.blamed("to store its values for a search"):
-            values = features.matrix(descriptor, damage)[rows]
-            stored.append(np.asarray(descriptor.search_distance.stored(values)))
-    return stored
+    return [
+        stored_for_search(descriptor, features.matrix(descriptor, damage)[rows])
+        for descriptor in searched_by.describer.descriptors
+    ]
 
 
 def _joined(parts: list[list[Array]]) -> list[Array]:

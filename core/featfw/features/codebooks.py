@@ -14,7 +14,7 @@ from featfw.cache.keys import unlearned_key
 from featfw.cache.table import CacheTable
 from featfw.features.describe import checked_values
 from featfw.features.describer import Describer
-from featfw.features.extraction import extract_batches, usual_kinds
+from featfw.features.extraction import record_keys, usual_kinds
 from featfw.features.leaves import SIDE, draw_leaves
 from featfw.features.record import records_of
 from featfw.images.decode import name_of
@@ -107,9 +107,8 @@ def _key(
         return b""
     # A few more are covered, which would take the place of any that cannot be read.
     order = _order(len(sources), runtime.seed)[: descriptor.training_images + _SPARE_IMAGES]
-    reader, quiet = Describer((), describer.side_in_memory), Runtime(jobs=runtime.jobs, cache=True)
-    batches = extract_batches(reader, [sources[row] for row in order], quiet, digests=True)
-    keys = [record.key for batch in batches for record in batch.records]
+    quiet = Runtime(jobs=runtime.jobs, cache=True)
+    keys = record_keys(describer, [sources[row] for row in order], quiet)
     settings = describer.max_side, describer.rendering, runtime.seed, keys
     return unlearned_key(descriptor) + hashlib.sha256(repr(settings).encode()).digest()
 

@@ -86,3 +86,9 @@ def feature_names(descriptors: Sequence[Descriptor]) -> list[str]:
         for descriptor in descriptors
         for name in descriptor.names()
     ]
+
+
+def stored_for_search(descriptor: Descriptor, rows: Array) -> Array:
+    """Return what a descriptor's distance stores of some rows of its values."""
+    with descriptor.blamed("to store its values for a search"):
+        return np.asarray(descriptor.search_distance.stored(rows))

@@ -14,7 +14,7 @@ from featfw.distances import Distance
 from featfw.features.batch import Batch, Column
 from featfw.features.damage import Damage, damaged
 from featfw.features.decoded import DecodedPhotos
-from featfw.features.describe import checked_values, described_together
+from featfw.features.describe import checked_values, described_together, stored_for_search
 from featfw.features.record import Record, SharedPicture
 from featfw.features.sample_images import SampleImages
 from featfw.images.image import Image, with_remarks
@@ -153,7 +153,7 @@ class Describer:
 
     def _damaged(self, record: Record, damage: Damage, image: Image) -> Image:
         seed = [self.seed, *record.digest, *(record.box or ())]
-        return damaged(image, damage, np.random.default_rng(seed)) if damage else image
+        return damaged(image, damage, np.random.default_rng(seed))
 
     def _is_reduced(self, descriptor: Descriptor) -> bool:
         """Return whether its column holds other than its values, and so needs its own key."""
@@ -161,18 +161,15 @@ class Describer:
 
     def _column(self, descriptor: Descriptor) -> Column:
         if self._is_reduced(descriptor):
-            row = _stored(descriptor, np.zeros(descriptor.length, np.float32))
+            row = stored_for_search(descriptor, np.zeros((1, descriptor.length), np.float32))[0]
             return Column(len(row), row.dtype.str)
         return Column(descriptor.length, np.dtype(descriptor.value_type).str)
 
     def _values(self, descriptor: Descriptor, image: Image, name: str) -> Array:
         values = checked_values(descriptor, image, name)
-        return _stored(descriptor, values) if self._is_reduced(descriptor) else values
-
-
-def _stored(descriptor: Descriptor, values: Array) -> Array:
-    with descriptor.blamed("to store its values for a search"):
-        return np.asarray(descriptor.search_distance.stored(values[None])[0])
+        if self._is_reduced(descriptor):
+            return np.asarray(stored_for_search(descriptor, values[None])[0])
+        return values
 
 
 def check_max_side(max_side: int) -> int:

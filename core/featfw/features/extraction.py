@@ -84,6 +84,13 @@ def extract_batches(
             yield batch
 
 
+def record_keys(describer: Describer, sources: Sequence[Source], runtime: Runtime) -> list[bytes]:
+    """Return the key that each source has for this describer, without describing it."""
+    reader = Describer((), describer.side_in_memory)
+    batches = extract_batches(reader, sources, runtime, digests=True)
+    return [record.key for batch in batches for record in batch.records]
+
+
 def usual_kinds(sources: Sequence[Source]) -> Callable[[Record], bool]:
     """Return a test of whether half the sources or more have the same ending as a record.
 
@@ -174,9 +181,8 @@ def _in_batches(sources: Sequence[Source], columns: Sequence[Column]) -> Iterato
     They do not depend on the number of threads, so neither does any rounding.
     """
     size = min(_BATCH_ROWS, math.isqrt(len(sources)) // 2 + 1)
-    if len(sources) and isinstance(
-        sources[0], Region
-    ):  # They are mostly small, and so is their work.
+    # Regions are mostly small, and so is their work.
+    if len(sources) and isinstance(sources[0], Region):
         fitting = _VALUE_BYTES // (sum(column.row_bytes for column in columns) or 1)
         size = max(size, min(_BATCH_REGIONS, fitting, len(sources) // _LEAST_BATCHES))
     records = records_of(sources)

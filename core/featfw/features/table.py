@@ -51,13 +51,12 @@ class Features:
         runtime: Runtime,
         rendering: Rendering | None = None,
         *,
-        damages: tuple[Damage, ...] = ((),),
         quiet: bool = False,
     ) -> None:
         self._quiet = quiet
         self.max_side, self.runtime, self.stopwatch = max_side, runtime, Stopwatch()
         self.samples, self.rendering = samples, rendering or Rendering()
-        self.describer = Describer((), max_side, self.rendering, damages, runtime.seed)
+        self.describer = Describer((), max_side, self.rendering, seed=runtime.seed)
         self._columns: dict[Descriptor, list[_Filled]] = {}
         self._fixed: dict[Hashable, Descriptor] = {}
         self._extras: list[Descriptor] = []
