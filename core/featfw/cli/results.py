@@ -38,7 +38,7 @@ def show_result(result: Result) -> None:
     headings = ["", "Clean", wording.damage(setting.degradation)] if result.degraded else None
     show_table(headings, ([name, *(column[name] for column in columns)] for name in columns[0]))
     show()
-    if degraded := list(result.degradations.items())[bool(result.degraded) :]:
+    if degraded := result.named_degradations.items():
         rows = [(spec, *list(wording.figures(s, setting).values())[:3]) for spec, s in degraded]
         show_table(["Degradation", "Accuracy", "95% interval", "Balanced"], rows)
         show()
@@ -49,7 +49,9 @@ def show_comparison(comparison: AnyComparison, columns: Sequence[str] = ()) -> N
     """Print the ranking and how it came about, and the command that trains a winner."""
     if not isinstance(comparison, Comparison):
         library = comparison.rows[0].setting
-        facts = [("Data", f"{library.data or 'synthetic demo'}: {wording.library_sizes(library)}")]
+        facts = [
+            ("Data", f"{library.source.name or 'synthetic demo'}: {wording.library_sizes(library)}")
+        ]
         facts += [("Skipped", counted(len(library.skipped), "file"))] * bool(library.skipped)
         _show_ranking(facts, ranking(comparison, columns), wording.how_searched(library))
         return
@@ -95,7 +97,7 @@ def _data_facts(setting: Setting) -> list[tuple[str, str]]:
     ]
     cannot_tell = setting.unknown_classes is not None and setting.training_images is None
     return [
-        ("Data", f"{setting.data or 'synthetic demo'}: {wording.sizes(setting)}"),
+        ("Data", f"{setting.source.name or 'synthetic demo'}: {wording.sizes(setting)}"),
         *((name, f"{counted(count, noun)} {why}") for name, count, noun, why in lines if count),
         *([("Apart", wording.unknown_classes(setting))] if setting.unknown_classes else []),
         *([("Untested", wording.untested_classes(setting))] if setting.untested_classes else []),

@@ -9,6 +9,7 @@ import numpy as np
 
 from featfw.commands.choosing import Describing, chosen_pipeline, used_files
 from featfw.features.codebooks import learn_from_leaves
+from featfw.features.extraction import stop_if_serious, usual_kinds
 from featfw.features.inspection import Inspected, inspect_sample
 from featfw.features.record import records_of
 from featfw.features.table import skip
@@ -19,7 +20,7 @@ from featfw.samples.folders.walk import AnyInputs, list_sources, source_names
 from featfw.samples.region_choice import RegionChoice, RegionOptions
 from featfw.samples.table import Samples
 from featfw.support.defaults import EXTRACTOR_PRESET
-from featfw.support.errors import AmbiguousSamplesError, UnreadableImageError, UsageError
+from featfw.support.errors import UnreadableImageError, UsageError
 from featfw.support.runtime import Runtime
 from featfw.support.text import counted
 
@@ -60,13 +61,12 @@ def inspect(
         log.info("Drawing %d of the %s.", MOST_PHOTOS, counted(len(samples), "region"))
     rows = np.unique(np.linspace(0, len(samples) - 1, MOST_PHOTOS).round().astype(int))
     learn_from_leaves(pipeline.descriptors, runtime)
-    inspected, skipped = [], [*samples.left_out]
+    inspected, skipped, is_usual = [], [*samples.left_out], usual_kinds(samples.sources)
     for record in records_of(samples.take(rows).sources):
         try:
             inspected.append(inspect_sample(pipeline.describer, record))
         except UnreadableImageError as error:
-            if runtime.strict or isinstance(error, AmbiguousSamplesError):
-                raise type(error)(f"Cannot read {record.name}: {error}") from error
+            stop_if_serious(error, record, runtime, is_usual)
             skipped.append(skip(record.name, str(error)))
     if not inspected:
         raise UsageError(f"No image could be read, so {output} was not written.")

@@ -4,7 +4,6 @@ import logging
 import os
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Unpack
@@ -107,9 +106,7 @@ def predict(
     if not 0 <= min_probability <= 1:
         raise UsageError(f"--min-probability is from 0 to 1, such as 0.8; not {min_probability:g}.")
     found = expand_sources(inputs)
-    labeller = _labeller(model, weights, classes, descriptors, registry, runtime)
-    if rendering:
-        labeller = replace(labeller, rendering=rendering.over(labeller.rendering))
+    labeller = _labeller(model, weights, classes, descriptors, rendering, registry, runtime)
     if isinstance(labeller, Model):
         labeller.check_is_given_regions(bool(choice))
     read = [model or READY_MODEL, *located_files(labeller.descriptors), *paths_among(inputs)]
@@ -185,6 +182,7 @@ def _labeller(
     weights: Places,
     classes: str | Sequence[str] | None,
     descriptors: DescriptorSpecs | None,
+    rendering: Rendering,
     registry: RegistryPath,
     runtime: Runtime,
 ) -> Model | NamedClasses:
@@ -194,7 +192,7 @@ def _labeller(
                 "A model has its own descriptors. Leave out --descriptors, or give --classes. "
                 "If a network's file has moved, give its place with --weights."
             )
-        return load_model(model, registry, weights)
+        return load_model(model, registry, weights).reading(rendering)
     if model or weights:
         raise UsageError(
             "--classes labels without a model. Leave out --model and --weights; "
@@ -202,4 +200,4 @@ def _labeller(
         )
     names, preset = given_order(classes), None if descriptors else TEXT_PRESET
     pipeline = Pipeline.choose(preset, descriptors=descriptors, registry=registry)
-    return NamedClasses.of(text_descriptor(pipeline.descriptors), names, runtime)
+    return NamedClasses.of(text_descriptor(pipeline.descriptors), names, rendering, runtime)

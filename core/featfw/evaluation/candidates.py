@@ -9,7 +9,7 @@ from typing import Any
 from featfw.learning.pipeline import Pipeline
 from featfw.registry.choosing import DescriptorSpecs, choose_descriptors
 from featfw.registry.lookup import Registry
-from featfw.registry.sweeps import swept
+from featfw.registry.sweeps import all_swept, swept
 from featfw.support.defaults import DEFAULT_PRESET
 from featfw.support.errors import UsageError
 
@@ -38,8 +38,10 @@ def candidate_pipelines(
         raise UsageError("Give --classifier or --classifiers, not both.")
     families = swept(descriptors, MAX_ROWS)
     usual = DEFAULT_PRESET if classifiers else DEFAULT_PRESETS
-    named = _listed(presets) or _listed(usual if descriptors is None else None)
-    others = [_listed(each) or [None] for each in (scalers, fusion, classifiers or classifier)]
+    named = all_swept(presets or (usual if descriptors is None else None), MAX_ROWS)
+    others = [
+        all_swept(each, MAX_ROWS) or [None] for each in (scalers, fusion, classifiers or classifier)
+    ]
     counts = list(map(len, families))
     subsets = math.prod(count + 1 for count in counts) - 1 if combinations else sum(counts)
     if (rows := (subsets + len(named)) * math.prod(map(len, others))) > MAX_ROWS:
@@ -62,7 +64,3 @@ def candidate_pipelines(
         for scaler, fused, learner in product(*others)
     ]
     return list({pipeline.label: pipeline for pipeline in pipelines}.values())
-
-
-def _listed(specs: Any) -> list[Any]:
-    return [spec for family in swept(specs, MAX_ROWS) for spec in family]

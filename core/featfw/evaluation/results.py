@@ -49,14 +49,18 @@ class Protocol:
         return cls(degradation, choose_damages(degradation, degrade, registry), folds, repeats)
 
     @property
+    def named_damages(self) -> list[str]:
+        """The specs of the damages that `--degrade` asked for."""
+        return [spec_of(damage) for damage in self.damages[bool(self.degradation) :]]
+
+    @property
     def options(self) -> dict[str, Any]:
         """The options that ask for it."""
-        named = [spec_of(damage) for damage in self.damages[bool(self.degradation) :]]
         return {
             "folds": self.folds,
             "repeats": self.repeats if self.repeats > 1 else None,
             **{name: value or None for name, value in vars(self.degradation).items()},
-            "degrade": named or None,
+            "degrade": self.named_damages or None,
         }
 
     def __post_init__(self) -> None:
@@ -125,16 +129,11 @@ class Setting:
         """The number of groups that the test images are in."""
         return len(set(self.tested.groups.tolist()))
 
-    @property
-    def data(self) -> str | None:
-        """The DATA argument, or None for the synthetic demo."""
-        return None if self.source.data is None else str(self.source.data)
-
     def command(self, name: str, options: dict[str, Any]) -> str:
         """Return the command that repeats the experiment, given the options of its pipelines."""
         shared = {"test": self.source.test, **self.source.options, **self.protocol.options}
         shared["seed"] = self.seed
-        return command_line([name, self.data], options | shared)
+        return command_line([name, self.source.name], options | shared)
 
 
 @dataclass(frozen=True)
@@ -178,6 +177,11 @@ class Result:
         return next(iter(self.degradations.values())) if self.setting.degradation else None
 
     @property
+    def named_degradations(self) -> dict[str, Scores]:
+        """The `degradations` that `--degrade` asked for."""
+        return {spec: self.degradations[spec] for spec in self.setting.protocol.named_damages}
+
+    @property
     def group_accuracies(self) -> list[tuple[str, int, float]]:
         """The name of each declared group, its number of test images, and its accuracy."""
         if (declared := self.setting.tested.declared) is None:
@@ -199,7 +203,7 @@ class Result:
         degraded = self.degraded and vars(setting.degradation) | self.degraded.to_json(classes)
         return {
             "pipeline": self.pipeline.to_json(),
-            "synthetic": setting.data is None,
+            "synthetic": setting.source.name is None,
             "seed": setting.seed,
             "classes": classes,
             "untested_classes": list(map(valid_unicode, setting.untested_classes)),
@@ -259,7 +263,7 @@ class Comparison:
         """The command that trains the first row's pipeline."""
         setting, pipeline = self.rows[0].setting, self.rows[0].pipeline
         last = {"seed": setting.seed or None, "output": "model.featfw"}
-        words = "train", setting.data or "YOUR_FOLDER"
+        words = "train", setting.source.name or "YOUR_FOLDER"
         return command_line(words, pipeline.choices | setting.source.options | last)
 
     def to_json(self) -> dict[str, Any]:

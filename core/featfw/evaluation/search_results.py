@@ -24,16 +24,11 @@ class SearchSetting:
     skipped: list[LeftOut]
     seed: int
 
-    @property
-    def data(self) -> str | None:
-        """The DATA argument, or None for the synthetic demo."""
-        return None if self.source.data is None else str(self.source.data)
-
     def command(self, options: dict[str, Any]) -> str:
         """Return the command that repeats the comparison, given the options of its pipelines."""
         own = {"task": "search", "rerank": self.rerank, **self.source.options}
         shared = own | self.protocol.options | {"seed": self.seed}
-        return command_line(["compare", self.data], options | shared)
+        return command_line(["compare", self.source.name], options | shared)
 
 
 class WorstQuery(NamedTuple):

@@ -155,7 +155,7 @@ class _Search:
     def __init__(self, measure: Measure, points: list[Array], groups: Array, rerank: bool) -> None:
         self._measure, self._points, self._groups, self._rerank = measure, points, groups, rerank
         is_small = rerank and len(groups) <= _MOST_PAIRED
-        self._all_pairs = measure.between(points, points) if is_small else None
+        self._all_pairs = measure.among(points) if is_small else None
 
     def distances(self, queries: list[Array], rows: Array) -> Iterator[Array]:
         """Yield each query's distances. Those to the group of its own row are infinite."""
@@ -166,8 +166,7 @@ class _Search:
     def _among(self, rows: Array) -> Array:
         if self._all_pairs is not None:
             return self._all_pairs.take(rows, axis=0).take(rows, axis=1)
-        points = [matrix[rows] for matrix in self._points]
-        return self._measure.between(points, points)
+        return self._measure.among([matrix[rows] for matrix in self._points])
 
 
 def _stored(

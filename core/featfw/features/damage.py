@@ -9,7 +9,7 @@ import numpy as np
 from featfw.images.image import Image
 from featfw.interfaces.kinds import Degrader
 from featfw.registry.lookup import Registry, RegistryPath
-from featfw.registry.sweeps import swept
+from featfw.registry.sweeps import all_swept
 from featfw.support.arrays import Array, read_only
 from featfw.support.errors import UsageError
 
@@ -57,7 +57,7 @@ def choose_damages(
 ) -> tuple[Damage, ...]:
     """Return that of `--noise` and `--blur`, if any, and then one for each level of `--degrade`."""
     names = Registry(registry)
-    levels = [level for each in swept(specs, MAX_DAMAGES) for level in each]
+    levels = all_swept(specs, MAX_DAMAGES)
     damages = [degradation.damage, *((names.create(Degrader, level),) for level in levels)]
     return tuple({spec_of(damage): damage for damage in damages if damage}.values())
 

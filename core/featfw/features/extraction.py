@@ -75,11 +75,7 @@ def extract_batches(
         is_usual = usual_kinds(sources)
         for batch in batches:
             for row, error in sorted(batch.errors.items()):
-                record = batch.records[row]
-                if runtime.strict or (
-                    isinstance(error, AmbiguousSamplesError) and is_usual(record)
-                ):
-                    raise type(error)(f"Cannot read {record.name}: {error}")
+                stop_if_serious(error, batch.records[row], runtime, is_usual)
             advance(len(batch))
             yield batch
 
@@ -89,6 +85,17 @@ def record_keys(describer: Describer, sources: Sequence[Source], runtime: Runtim
     reader = Describer((), describer.side_in_memory)
     batches = extract_batches(reader, sources, runtime, digests=True)
     return [record.key for batch in batches for record in batch.records]
+
+
+def stop_if_serious(
+    error: UnreadableImageError,
+    record: Record,
+    runtime: Runtime,
+    is_usual: Callable[[Record], bool],
+) -> None:
+    """Raise a record's error, unless it is one for which the picture is only skipped."""
+    if runtime.strict or (isinstance(error, AmbiguousSamplesError) and is_usual(record)):
+        raise error.naming(record.name)
 
 
 def usual_kinds(sources: Sequence[Source]) -> Callable[[Record], bool]:

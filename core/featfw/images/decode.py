@@ -74,7 +74,7 @@ def naming(image: object) -> Iterator[None]:
     except UnreadableImageError as error:
         if str(error).startswith("Cannot read "):
             raise
-        raise type(error)(f"Cannot read {name_of(image) or 'the image'}: {error}") from error
+        raise error.naming(name_of(image) or "the image") from error
 
 
 def is_encoded(image: object) -> TypeGuard[Encoded]:

@@ -179,7 +179,7 @@ class Image:
         try:
             pixels = self.pixels.copy()
         except AmbiguousSamplesError as error:
-            problem = f"Cannot read {name}: {error}"
+            problem = str(error.naming(name))
 
         def known_pixels() -> Array:
             if pixels is None:

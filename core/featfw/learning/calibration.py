@@ -85,9 +85,9 @@ def _fit_softmax(
         factors, deviations = guess[:count], guess[count:]
         logs = log_softmax(np.tensordot(factors, stack, 1) + leeway * deviations)
         errors = shares * (np.exp(logs) - targets)
-        slopes = np.tensordot(stack, errors, 2), leeway * errors.sum(axis=0) + prior * deviations
+        gradients = np.tensordot(stack, errors, 2), leeway * errors.sum(axis=0) + prior * deviations
         penalty = prior * (deviations @ deviations) / 2
-        return float(penalty - (shares * targets * logs).sum()), np.concatenate(slopes)
+        return float(penalty - (shares * targets * logs).sum()), np.concatenate(gradients)
 
     start = np.concatenate([np.full(count, 1 / count), np.zeros(classes)])
     bounds = [(1e-3, 1e3)] * count + [(None, None)] * classes

@@ -3,7 +3,7 @@
 A photo's probabilities are the softmax of its cosines with the names (Radford et al. 2021).
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -27,10 +27,12 @@ class NamedClasses:
     descriptor: Descriptor
     classes: list[str]
     directions: Array
-    rendering: Rendering = field(default_factory=Rendering)
+    rendering: Rendering
 
     @classmethod
-    def of(cls, descriptor: Descriptor, names: list[str], runtime: Runtime) -> NamedClasses:
+    def of(
+        cls, descriptor: Descriptor, names: list[str], rendering: Rendering, runtime: Runtime
+    ) -> NamedClasses:
         """Describe the names."""
         if not 2 <= len(names) <= MAX_CLASSES:
             raise UsageError(
@@ -45,7 +47,7 @@ class NamedClasses:
                     f"{descriptor.name} cannot tell the classes '{first}' and '{name}' apart. "
                     "Name them in other words."
                 )
-        return cls(descriptor, names, directions)
+        return cls(descriptor, names, directions, rendering)
 
     @property
     def descriptors(self) -> tuple[Descriptor]:

@@ -41,7 +41,7 @@ def _write_all(file: BinaryIO, comparison: AnyComparison) -> None:
 
 def _classifying_cells(row: Result, is_tied: bool) -> dict[str, Any]:
     per_class = zip(row.setting.classes, row.test.per_class, strict=True)
-    degraded = list(row.degradations.items())[bool(row.degraded) :]
+    degraded = row.named_degradations.items()
     return {
         "cv_accuracy": row.cv_accuracy,
         "ties_with_best": str(is_tied).lower(),

@@ -112,7 +112,7 @@ def _mark(finder: Finder, pictures: Samples, row: int) -> _Marked:
         header = header_of(cast(Content, record.content))
         regions, labels, notes = finder.marks(row, record, header)
     except AmbiguousSamplesError as error:
-        raise AmbiguousSamplesError(f"Cannot read {record.name}: {error}") from error
+        raise error.naming(record.name) from error
     except (NoRegionsError, UnreadableImageError) as error:
         return _Marked([], problem=str(error))
     except UsageError as error:

@@ -28,6 +28,11 @@ def swept(specs: Any, most: int) -> list[list[Any]]:
     ]
 
 
+def all_swept(specs: Any, most: int) -> list[Any]:
+    """Return the specs of `swept` in one list."""
+    return [spec for family in swept(specs, most) for spec in family]
+
+
 def _choices(spec: str) -> list[list[str]]:
     """Return the name, and then each way to write each parameter."""
     name, arguments = parse_spec(spec)

@@ -84,6 +84,11 @@ class DataSource:
             raise UsageError("With --group-column, both DATA and --test must be tables.")
 
     @property
+    def name(self) -> str | None:
+        """The DATA argument as text, or None for the synthetic demo."""
+        return None if self.data is None else str(self.data)
+
+    @property
     def columns(self) -> Columns:
         """The options that concern tables."""
         return Columns(self.image_folder, self.path_column, self.label_column, self.group_column)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from featfw.support.text import command_line
 
@@ -56,6 +56,10 @@ class ModelError(FeatfwError, ValueError):
 
 class UnreadableImageError(FeatfwError, OSError):
     """An image file that cannot be decoded."""
+
+    def naming(self, image: str) -> Self:
+        """Return the same error with the image's name before the reason."""
+        return type(self)(f"Cannot read {image}: {self}")
 
 
 class AmbiguousSamplesError(UnreadableImageError, ValueError):

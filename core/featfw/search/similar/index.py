@@ -19,7 +19,6 @@ from featfw.support.threads import ordered_map
 _PIECE_BYTES = 2**24
 # So many queries are searched for at once, and their distances take at most so many floats.
 _MOST_QUERIES, _MOST_DISTANCES = 64, 2**23
-_PAIRED_ROWS = 50
 
 
 class Match(NamedTuple):
@@ -75,17 +74,7 @@ class Index:
         return np.hstack(list(ordered_map(compare, work, min(self._threads, len(work)))))
 
     def _among(self, rows: Array) -> Array:
-        points = [matrix[rows] for matrix in self._points]
-
-        def compare(piece: slice) -> Array:
-            later = [matrix[piece.start :] for matrix in points]
-            found = self._measure.between([matrix[piece] for matrix in points], later)
-            return np.pad(found, [(0, 0), (piece.start, 0)])
-
-        # Distances are symmetric, so only the upper triangle is computed.
-        work = pieces(len(rows), _PAIRED_ROWS)
-        upper = np.triu(np.vstack(list(ordered_map(compare, work, min(self._threads, len(work))))))
-        return np.asarray(upper + upper.T)
+        return self._measure.among([matrix[rows] for matrix in self._points], self._threads)
 
     def _best(
         self, distances: Array, query: str, top: int, identity_of: Callable[[str], object]

@@ -12,9 +12,11 @@ import numpy as np
 
 from featfw.features.describer import Describer
 from featfw.interfaces.kinds import Fusion
-from featfw.support.arrays import Array
+from featfw.support.arrays import Array, pieces
+from featfw.support.threads import ordered_map
 
 _PAIRED_ROWS = 256
+_STRIP_ROWS = 50
 
 
 class Measure:
@@ -47,6 +49,18 @@ class Measure:
         """Return the distance from each query, in a row, to each point."""
         each = zip(self._factors, self._each_distance(queries, points), strict=True)
         return np.asarray(sum(factor * distances for factor, distances in each))
+
+    def among(self, points: Sequence[Array], threads: int = 1) -> Array:
+        """Return the distances between all these points. Only the upper triangle is computed."""
+
+        def compare(strip: slice) -> Array:
+            later = [matrix[strip.start :] for matrix in points]
+            found = self.between([matrix[strip] for matrix in points], later)
+            return np.pad(found, [(0, 0), (strip.start, 0)])
+
+        strips = pieces(len(points[0]), _STRIP_ROWS)
+        upper = np.triu(np.vstack(list(ordered_map(compare, strips, min(threads, len(strips))))))
+        return np.asarray(upper + upper.T)
 
     def _each_distance(self, queries: Sequence[Array], points: Sequence[Array]) -> list[Array]:
         found = []
