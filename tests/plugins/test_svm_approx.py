@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from sklearn.datasets import make_circles
 from sklearn.svm import LinearSVC
 
@@ -19,3 +20,22 @@ def test_the_linear_solver_agrees_with_liblinear():
     weights, bias = LinearProblem(features.copy(), labels, np.ones(180), jobs=2).solve(0.5)
     reference = LinearSVC(C=0.5, intercept_scaling=100, dual=False, tol=1e-8).fit(features, labels)
     assert np.allclose(features @ weights + bias, reference.decision_function(features), atol=0.03)
+
+
+@pytest.mark.parametrize("c", [1e-6, 1, 300])
+@pytest.mark.parametrize("classes", [2, 70])
+def test_the_linear_solver_reaches_liblinears_objective(c, classes):
+    random = np.random.default_rng(0)
+    labels = np.arange(420) % classes
+    features = (random.normal(size=(classes, 12))[labels] + random.normal(size=(420, 12))) / 4
+    signs = np.where(labels[:, None] == np.arange(classes), 1, -1)[:, -1:]
+
+    def objective(weights, bias):
+        slack = np.maximum(1 - signs * (features @ weights + bias), 0)
+        return (weights**2).sum() / 2 + c * (slack**2).sum()
+
+    problem = LinearProblem(features.astype(np.float32), labels, np.ones(420), jobs=1)
+    weights, bias = problem.solve(c)
+    reference = LinearSVC(C=c, intercept_scaling=1e4, dual=False, tol=1e-10).fit(features, labels)
+    least = objective(reference.coef_[-1:].T, reference.intercept_[-1])
+    assert objective(weights[:, -1:], bias[-1]) <= 1.002 * least

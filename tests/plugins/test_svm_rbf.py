@@ -4,6 +4,7 @@ from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.svm import SVC
 
 import featfw
+from featfw import Block, TrainingSet
 from featfw_plugins.classifiers.svm import libsvm
 from featfw_plugins.classifiers.svm.search import FULL_CS, FULL_GAMMAS, Step, search
 from helpers import assert_margins_like, blobs, create, trained, training_set
@@ -49,6 +50,20 @@ def test_a_c_at_which_a_fold_stalls_cannot_win():
         return [Step(1 - right[held_out]), Step(right[held_out], converged=not stalls)]
 
     assert search(data, [1.0], [1.0, 2.0], walk, bytes_per_walk=1).c == 1
+
+
+@pytest.mark.parametrize(("peak", "tried"), [(0, {0, 1, 2, 3, 4}), (3, {2, 3, 4}), (5, {3, 4, 5})])
+def test_the_search_climbs_from_its_first_pass_to_the_best_gamma(peak, tried):
+    labels = np.arange(40) % 2
+    data, seen = TrainingSet(Block(np.zeros((40, 1))), labels, np.arange(40) // 2 % 5), set()
+
+    def walk(gamma, _, held_out):
+        seen.add(gamma)
+        is_wrong = held_out < 2 * abs(gamma - peak)
+        return [Step(np.eye(2)[labels[held_out] ^ is_wrong])]
+
+    assert search(data, range(6), [1.0], walk, 1, first_pass=slice(3, 5)).gamma == peak
+    assert seen == tried
 
 
 def test_identical_rows_do_not_break_the_search():

@@ -7,6 +7,7 @@ from featfw_plugins.classifiers.svm.base import GAMMA_HELP, Svm
 from featfw_plugins.classifiers.svm.gaussian import gamma_grid, gaussian
 from featfw_plugins.classifiers.svm.landmarks import draw_landmarks
 from featfw_plugins.classifiers.svm.search import Choice, Step, search
+from featfw_plugins.classifiers.svm.squared_hinge import LinearProblem
 from featfw_plugins.spread import total_variance
 
 _GAMMA_MULTIPLES = (1 / 4, 1, 2)
@@ -37,8 +38,6 @@ class ApproximateSvm(Svm):
         return choice.scores
 
     def _search(self, data: TrainingSet) -> Choice:
-        from featfw_plugins.classifiers.svm.squared_hinge import LinearProblem
-
         rows, cs, spread = data.tuning_rows, self.cs(_CS), 2 * total_variance(data.block)
         gammas = [self.gamma] if self.gamma else gamma_grid(self.grid, spread, _GAMMA_MULTIPLES)
         centre, points = _choose_landmarks(data, min(self.landmarks, len(rows)))
@@ -61,8 +60,6 @@ class ApproximateSvm(Svm):
 
     def _train(self, data: TrainingSet, choice: Choice) -> bool:
         """Set the learned fields, and return whether the solver converged."""
-        from featfw_plugins.classifiers.svm.squared_hinge import LinearProblem
-
         self.best_gamma = np.array(choice.gamma)
         self.centre, self.points = _choose_landmarks(data, self.landmarks)
         whitening = _whitening(self.points, choice.gamma)

@@ -10,7 +10,7 @@ import numpy as np
 
 from featfw import Array, TrainingSet
 from featfw_plugins.classifiers.svm.machines import Machines, kernel_scores
-from featfw_plugins.classifiers.svm.search import Choice, Step, search
+from featfw_plugins.classifiers.svm.search import EVERY_GAMMA, Choice, Step, search
 
 MOST_PAIRED_CLASSES = 100
 """With more classes there are too many pairs to give each its own machine."""
@@ -62,6 +62,7 @@ def search_kernel(
     gammas: Sequence[float],
     cs: Sequence[float],
     kernel_of: Callable[[Array, float], Array] = lambda pairs, _: pairs,
+    first_pass: slice = EVERY_GAMMA,
 ) -> Choice:
     """Cross-validate. `pairs` compares the tuning rows, and `kernel_of` applies γ to part of it."""
     rows = data.tuning_rows
@@ -81,7 +82,7 @@ def search_kernel(
                 break
         return steps
 
-    return search(data, gammas, cs, walk, bytes_per_walk=4 * pairs.nbytes)
+    return search(data, gammas, cs, walk, bytes_per_walk=4 * pairs.nbytes, first_pass=first_pass)
 
 
 @_without_solver_warnings()

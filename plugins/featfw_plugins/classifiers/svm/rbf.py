@@ -7,8 +7,11 @@ from featfw_plugins.classifiers.svm.base import GAMMA_HELP, ROWS_HELP, Svm
 from featfw_plugins.classifiers.svm.gaussian import gamma_grid, gaussian
 from featfw_plugins.classifiers.svm.kernel_training import search_kernel, train, usual_solver
 from featfw_plugins.classifiers.svm.machines import kernel_scores
+from featfw_plugins.classifiers.svm.search import EVERY_GAMMA
 
 _GAMMA_MULTIPLES = (1 / 8, 1 / 4, 1 / 2, 1, 2, 4)
+# The search starts with the multiples 1 and 2, which most often cross-validate best.
+_LIKELIEST_GAMMAS = slice(3, 5)
 _CS = 4.0 ** np.arange(-1, 4) * 2
 
 
@@ -34,7 +37,8 @@ class RbfSvm(Svm):
         distances = data.block.squared_distances(data.tuning_rows, data.jobs)
         mean = float(distances.mean(dtype=float))
         gammas = [self.gamma] if self.gamma else gamma_grid(self.grid, mean, _GAMMA_MULTIPLES)
-        choice = search_kernel(data, solver, distances, gammas, self.cs(_CS), gaussian)
+        first = EVERY_GAMMA if self.gamma or self.grid == "full" else _LIKELIEST_GAMMAS
+        choice = search_kernel(data, solver, distances, gammas, self.cs(_CS), gaussian, first)
 
         def kernel_among(rows: Array) -> Array:
             return gaussian(data.block.squared_distances(rows, data.jobs), choice.gamma)

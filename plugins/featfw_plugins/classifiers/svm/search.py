@@ -1,7 +1,7 @@
 """The cross-validated search over γ and C that every SVM uses."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from featfw import Array, TrainingSet, balanced_accuracy, ordered_map
 
 FULL_CS = 2.0 ** np.arange(-5, 16, 2)
 FULL_GAMMAS = 2.0 ** np.arange(-15, 4, 2)
+EVERY_GAMMA = slice(None)
 
 _SEARCH_BYTES = 600 * 10**6  # However many threads there are, their walks together fit in this.
 
@@ -37,9 +38,18 @@ It may end early: on a step that did not converge, or on one that a larger C wou
 
 
 def search(
-    data: TrainingSet, gammas: Sequence[float], cs: Sequence[float], walk: Walk, bytes_per_walk: int
+    data: TrainingSet,
+    gammas: Sequence[float],
+    cs: Sequence[float],
+    walk: Walk,
+    bytes_per_walk: int,
+    first_pass: slice = EVERY_GAMMA,
 ) -> Choice:
-    """Return the setting with the best balanced accuracy; among equals, the least hinge loss."""
+    """Return the setting with the best balanced accuracy; among equals, the least hinge loss.
+
+    It tries the `first_pass` of the rising `gammas`, and then each neighbour of the best so far,
+    until that one has no untried neighbour left.
+    """
     labels, weights = data.labels[data.tuning_rows], data.weights(data.tuning_rows)
     jobs = max(1, min(data.jobs, _SEARCH_BYTES // bytes_per_walk))
 
@@ -49,7 +59,18 @@ def search(
         accuracy = balanced_accuracy(labels, scores.argmax(axis=1), weights)
         return round(accuracy, 12), -float(hinge @ weights)
 
-    return max(_candidates(data, gammas, cs, walk, jobs), key=merit)
+    tried = list(gammas[first_pass])
+    best = max(_candidates(data, tried, cs, walk, jobs), key=merit)
+    while untried := [gamma for gamma in _around(best.gamma, gammas) if gamma not in tried]:
+        tried += untried
+        best = max(chain([best], _candidates(data, untried, cs, walk, jobs)), key=merit)
+    return best
+
+
+def _around(gamma: float, gammas: Sequence[float]) -> Sequence[float]:
+    """Return one value of the grid with its neighbours."""
+    place = gammas.index(gamma)
+    return gammas[max(0, place - 1) : place + 2]
 
 
 def _levelled(scores: Array, labels: Array, weights: Array) -> Array:
