@@ -10,7 +10,7 @@ import numpy as np
 
 from featfw.support.threads import Budget
 
-_KEPT_BYTES = 2**23
+_KEPT_BYTES = 2**24
 BYTES_PER_PIXEL = 8
 """Pillow keeps an 8-bit pixel in four bytes, and a decoder or a conversion needs as much again."""
 

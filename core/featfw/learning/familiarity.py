@@ -67,7 +67,7 @@ class Familiarity:
         vectors /= unit
         variances = np.einsum("ij,ij->j", vectors[:photos], vectors[:photos]) / photos
         limits = (_MOST_DEVIATIONS * np.sqrt(variances)).astype(np.float16)
-        np.clip(vectors, -limits, limits, out=vectors)
+        np.clip(vectors, -limits.astype(np.float32), limits.astype(np.float32), out=vectors)
         regression = _Regression(vectors, labels)
 
         nearest, figures = np.empty(photos, int), np.empty((photos, 3))
@@ -100,17 +100,21 @@ class Familiarity:
 
     def of(self, vectors: Array) -> Array:
         """Return the familiarity of each vector, from 0 to 1, to four decimals."""
-        offsets = np.clip((vectors - self.centre) / self.unit, -self.limits, self.limits)
+        limits, directions = self._in_float32
+        offsets = vectors - self.centre
+        offsets /= self.unit
+        np.minimum(np.maximum(offsets, -limits, out=offsets), limits, out=offsets)
         squares = np.einsum("ij,ij->i", offsets, offsets, dtype=float)
-        nearest, figures = _figures(offsets @ self._float_directions, squares)
+        nearest, figures = _figures(offsets @ directions, squares)
         strangeness = _strangeness((figures - self.means[nearest]) / self.spreads[nearest])
         # Beyond the strangest training photo it falls off, so that a few photos can rule out more.
         fading = np.exp(np.minimum(self.quantiles[-1] - strangeness, 0))
         return np.asarray(np.round(np.interp(strangeness, self.quantiles, self.shares) * fading, 4))
 
     @cached_property
-    def _float_directions(self) -> Array:
-        return self.directions.astype(np.float32)
+    def _in_float32(self) -> tuple[Array, Array]:
+        """The limits and the directions are kept in float16, which is slow to compute with."""
+        return self.limits.astype(np.float32), self.directions.astype(np.float32)
 
 
 class _Regression:

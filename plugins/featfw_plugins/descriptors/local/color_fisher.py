@@ -19,7 +19,7 @@ from featfw_plugins.descriptors.local.patches import (
     CELL,
     CELLS,
     DEPTH,
-    LAYOUT,
+    PatchGrid,
     pool_row,
     pooling_arrays,
     source_row,
@@ -37,16 +37,14 @@ class ColorFisher(FisherVector):
     components: int = param(30, COMPONENTS_HELP, minimum=2, maximum=_STATISTICS)
 
     # This adds the mean L* of the cells on the right, and subtracts that of those on the left.
-    rightward = (
-        (np.sign(LAYOUT // DEPTH % CELLS - 1.5) * (LAYOUT % DEPTH == 0)).astype("f4").ravel()
-    )
-    mirror_order = LAYOUT[:, ::-1].ravel()
+    rightward = np.kron(np.tile([-1, -1, 1, 1], CELLS), np.arange(DEPTH) == 0).astype(np.float32)
+    mirror_order = np.arange(DEPTH)
 
-    def cells(self, image: Image, side: int) -> Array:
+    def grid(self, image: Image, side: int) -> PatchGrid:
         row, sums, cells = pooling_arrays(side, 6)
         _pool_moments(to_lab(image.resized(side, side).planes, white=1), row, sums, cells)
         _finish_cells(cells.reshape(-1, DEPTH))
-        return cells
+        return PatchGrid.plain(cells)
 
 
 @kernel(fastmath=True)

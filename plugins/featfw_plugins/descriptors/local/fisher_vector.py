@@ -18,11 +18,12 @@ step 4 each Gaussian's part is divided by the root of its length, so that none d
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import ClassVar
 
 import numpy as np
 
-from featfw import Array, Descriptor, Image, kernel, learned, param
+from featfw import Array, Descriptor, Image, kernel, learned, param, pieces
 from featfw.distances import SignCosine
 from featfw_plugins.descriptors.local.mixture import (
     BLOCK,
@@ -30,9 +31,15 @@ from featfw_plugins.descriptors.local.mixture import (
     Mixture,
     fit_mixture,
     in_blocks,
-    whole_blocks,
 )
-from featfw_plugins.descriptors.local.patches import LENGTH, gather_patches, patch_centres
+from featfw_plugins.descriptors.local.patches import (
+    DEPTH,
+    LENGTH,
+    PatchGrid,
+    facing_right,
+    patch_centres,
+    patch_places,
+)
 from featfw_plugins.descriptors.local.sampling import sample_rows
 
 COMPONENTS_HELP = "Reduce each patch to this many values by PCA."
@@ -60,18 +67,15 @@ class FisherVector(Descriptor):
     rightward: ClassVar[Array]
     """A patch's dot product with this is positive if it is brighter on its right."""
     mirror_order: ClassVar[Array]
-    """Taking a patch's values in this order mirrors it."""
+    """Taking a cell's values in this order mirrors it."""
 
     source = "Perronnin, Sánchez and Mensink 2010"
     value_range = (-1, 1)
     search_distance = SignCosine()
 
     @abstractmethod
-    def cells(self, image: Image, side: int) -> Array:
-        """Return the cells that patches are made of, at one size."""
-
-    def finish(self, patches: Array) -> None:
-        """Change gathered patches in place, if they are more than their cells."""
+    def grid(self, image: Image, side: int) -> PatchGrid:
+        """Return the patches at one size."""
 
     @property
     def dimensions(self) -> int:
@@ -113,13 +117,11 @@ class FisherVector(Descriptor):
         The patches fill whole blocks, so there may be more of them than of the positions.
         """
         for side in self.sizes:
-            cells, centres = self.cells(image, side), patch_centres(side)
-            for start in range(0, len(centres), CHUNK):
-                positions = centres[start : start + CHUNK]
-                numbers = range(start, start + whole_blocks(len(positions)))
-                self.finish(patches := gather_patches(cells, numbers=numbers))
-                _face_right(patches, self.rightward, self.mirror_order)
-                yield patches, positions
+            grid, centres = self.grid(image, side), patch_centres(side)
+            mirrored = _mirrored(grid.cells, self.mirror_order)
+            places = _whole_blocks_of_places(len(grid.scales))
+            for chunk in pieces(len(places), CHUNK):
+                yield facing_right(grid, mirrored, self.rightward, places[chunk]), centres[chunk]
 
     def _padded_projection(self) -> tuple[Array, Array]:
         """Return the projection and the centre, with zeros in the place of a point's position."""
@@ -134,21 +136,20 @@ def _moments(patches: Array, positions: Array, projection: Array, centre: Array)
     return _complete(points.reshape(len(patches), -1), centre, positions)
 
 
-@kernel(fastmath=True)
-def _face_right(patches: Array, rightward: Array, mirror_order: Array) -> None:
-    """Mirror those patches that are brighter on the left."""
-    leans, patch = np.empty(len(patches), np.float32), np.empty(LENGTH, np.float32)
-    for n in range(len(patches)):
-        lean = np.float32(0)
-        for i in range(LENGTH):
-            lean += patches[n, i] * rightward[i]
-        leans[n] = lean
-    for n in range(len(patches)):
-        if leans[n] < 0:
-            for i in range(LENGTH):
-                patch[i] = patches[n, i]
-            for i in range(LENGTH):
-                patches[n, i] = patch[mirror_order[i]]
+@cache
+def _whole_blocks_of_places(side: int) -> Array:
+    return in_blocks(patch_places(side))
+
+
+@kernel(brief=True)
+def _mirrored(cells: Array, order: Array) -> Array:
+    """Return the cells of the mirror image."""
+    mirrored, side = np.empty_like(cells), len(cells)
+    for y in range(side):
+        for x in range(side):
+            for i in range(DEPTH):
+                mirrored[y, x, i] = cells[y, np.uint64(side - 1 - x), np.uint64(order[i])]
+    return mirrored
 
 
 @kernel(fastmath=True)

@@ -19,7 +19,7 @@ from featfw import Array, count_bits, kernel
 CHUNK = 512
 """Points are handled this many at a time, so that they stay in the processor's cache."""
 BLOCK = 64
-"""A chunk is made of blocks of this many, which is one for each bit of a word.
+"""A chunk is made of blocks of this many.
 
 BLAS multiplies so small a matrix without first copying it, which saves a fifth of its time.
 """
@@ -50,7 +50,7 @@ class Mixture(NamedTuple):
         counts, sums = np.zeros(len(weights)), np.zeros(slopes.shape[::-1], np.float32)
         for moments, points in chunks:
             scores = moments.reshape(-1, BLOCK, len(slopes)) @ slopes
-            _accumulate(scores, offsets, moments, points, counts, sums)
+            _accumulate(scores.reshape(len(moments), -1)[:points], offsets, moments, counts, sums)
         return counts, sums
 
 
@@ -88,68 +88,78 @@ def fit_mixture(moments: Array, gaussians: int, seed: int) -> Mixture:
 
 
 @kernel(fastmath=True)
-def _accumulate(
-    scores: Array, offsets: Array, moments: Array, points: int, counts: Array, sums: Array
-) -> None:
+def _accumulate(scores: Array, offsets: Array, moments: Array, counts: Array, sums: Array) -> None:
     """Add the points' shares to `counts` and `sums`.
 
-    `scores` is blocks × BLOCK × Gaussians, and with `offsets` gives log densities. Each block is
-    transposed, so that the loops vectorise along the points.
+    `scores` has a row for each point, and with `offsets` gives its log density in each Gaussian.
     """
-    f, u = np.float32, np.uint64
-    shares = np.empty((len(offsets), BLOCK), np.float32)
-    best, scales = np.empty(BLOCK, np.float32), np.empty(BLOCK, np.float32)
-    for block in range(len(scores)):
-        # Find each point's best log density, so that the densities can be taken relative to it.
-        for i in range(BLOCK):
-            best[i], scales[i] = -1e30, 0
+    points, gaussians = np.empty(scores.size, np.uint16), np.empty(scores.size, np.uint16)
+    shares, totals = np.empty(scores.size, np.float32), np.zeros(len(scores), np.float32)
+    count = _likely_pairs(scores, offsets, points, gaussians, shares)
+    for pair in range(count):
+        shares[pair] = _exp(shares[pair])
+    for pair in range(count):
+        totals[points[pair]] += shares[pair]
+    for pair in range(count):
+        point, gaussian = points[pair], gaussians[pair]
+        share = shares[pair] / totals[point]
+        counts[gaussian] += share
+        for d in range(sums.shape[1]):
+            sums[gaussian, d] += share * moments[point, d]
+
+
+@kernel(fastmath=True, stage=True)
+def _likely_pairs(
+    scores: Array, offsets: Array, points: Array, gaussians: Array, logs: Array
+) -> int:
+    """List each point with each Gaussian that gets a share of it, and return the number of pairs.
+
+    `logs` takes each pair's log density, relative to the best for its point.
+    """
+    u, count = np.uint64, np.uint64(0)
+    best = np.empty(len(scores), np.float32)
+    is_likely = np.zeros((len(scores), len(offsets) + -len(offsets) % 64), np.uint8)
+    for point in range(len(scores)):
+        top = np.int32(-(2**31))
         for g in range(len(offsets)):
-            for i in range(BLOCK):
-                shares[g, i] = scores[block, i, g]
+            top = max(top, _in_order(np.float32(scores[point, g] + offsets[g]).view(np.int32)))
+        best[point] = np.int32(_in_order(top)).view(np.float32)
+    for point in range(len(scores)):
+        least = best[point] - np.float32(_NEGLIGIBLE)
         for g in range(len(offsets)):
-            for i in range(BLOCK):
-                best[i] = max(best[i], shares[g, i] + offsets[g])
-        # Find the densities, and the factor that makes a point's sum to 1. Padding gets 0.
-        for g in range(len(offsets)):
-            for i in range(BLOCK):
-                shares[g, i] = _exp_or_zero(shares[g, i] + offsets[g] - best[i])
-                scales[i] += shares[g, i]
-        for i in range(BLOCK):
-            scales[i] = f(1) / scales[i] if block * BLOCK + i < points else f(0)
-        # Add to each Gaussian the few points that have a share in it.
-        for g in range(len(offsets)):
-            sharing, count = u(0), f(0)  # This has a bit for each point with a share.
-            for i in range(BLOCK):
-                shares[g, i] *= scales[i]
-                count += shares[g, i]
-                sharing |= u(shares[g, i] > 0) << u(i)
-            counts[g] += count
-            own, out = shares[g], sums[g]
-            while sharing:  # Two points at a time load and store the sums half as often.
-                sharing, a, first = _next_point(sharing, own)
-                sharing, b, second = _next_point(sharing, own)
-                one, other = moments[u(block * BLOCK) + a], moments[u(block * BLOCK) + b]
-                for d in range(len(out)):
-                    out[d] += first * one[d] + second * other[d]
+            is_likely[point, g] = scores[point, g] + offsets[g] > least
+    # Eight words of eight flags fold into one, whose set bits are quick to go through.
+    words = is_likely.view(np.uint64)
+    for point in range(len(scores)):
+        for first in range(0, words.shape[1], 8):
+            bits = u(0)
+            for word in range(8):
+                bits |= words[point, u(first + word)] << u(word)
+            while bits:
+                lowest = count_bits(~bits & (bits - u(1)))
+                bits &= bits - u(1)
+                likely = (u(first) + lowest % u(8)) * u(8) + lowest // u(8)
+                points[count], gaussians[count] = point, likely
+                logs[count] = scores[point, likely] + offsets[likely] - best[point]
+                count += u(1)
+    return int(count)
+
+
+@kernel(inline=True)
+def _in_order(bits: np.int32) -> np.int32:
+    """Map a float's bits to an integer of the same order, or back. Their maximum vectorises."""
+    return np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
 
 
 @kernel(fastmath=True, inline=True)
-def _next_point(bits: np.uint64, shares: Array) -> tuple[np.uint64, np.uint64, np.float32]:
-    """Return the bits without the lowest, its point, and that point's share, which is 0 if none."""
-    one = np.uint64(1)
-    point = count_bits(~bits & (bits - one)) % np.uint64(BLOCK)
-    return bits & (bits - one), point, shares[point] if bits else np.float32(0)
-
-
-@kernel(fastmath=True, inline=True)
-def _exp_or_zero(log: np.float32) -> np.float32:
-    """Return e^log, or 0 if that is negligible. Unlike `np.exp`, this vectorises.
+def _exp(log: np.float32) -> np.float32:
+    """Return e^log for a log from −7 to 0. Unlike `np.exp`, this vectorises.
 
     It is the sixteenth power of the Taylor series of e^(log / 16), and errs by about a millionth.
     """
     f = np.float32
-    x = max(log, f(-_NEGLIGIBLE)) * f(1 / 16)
+    x = log * f(1 / 16)
     power = f(1) + x * (f(1) + x * (f(1 / 2) + x * (f(1 / 6) + x * (f(1 / 24) + x * f(1 / 120)))))
     for _ in range(4):
         power *= power
-    return power if log > f(-_NEGLIGIBLE) else f(0)
+    return power

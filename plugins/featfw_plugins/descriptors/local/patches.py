@@ -6,9 +6,9 @@ the patches that overlap it.
 """
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from featfw import Array, kernel
 
@@ -19,8 +19,8 @@ CELLS = 4
 DEPTH = 8
 """A cell has this many values, which as float32 fill one vector register."""
 LENGTH = CELLS * CELLS * DEPTH
-LAYOUT = np.arange(LENGTH, dtype=np.uint8).reshape(CELLS, CELLS, DEPTH)
-"""This gives the index within a patch of each row, column and depth."""
+LINE = CELLS * DEPTH
+"""One row of a patch's cells has this many values, which lie side by side in the grid too."""
 
 # As in SIFT, a pixel's weight falls linearly from a cell's centre to the centres of its neighbours.
 # These are the weights of the pixels along one axis, and they sum to 1.
@@ -86,19 +86,66 @@ def _add_scaled(values: Array, weight: float, sums: Array) -> None:
         sums[x] += weight * values[x]
 
 
-def gather_patches(cells: Array, stride: int = CELL, numbers: range | None = None) -> Array:
-    """Return a row for each patch, or for some. `stride` is in pixels, and a multiple of `CELL`.
+class PatchGrid(NamedTuple):
+    """All the patches of a square of cells.
 
-    A number past the last patch gives that one again.
+    Attributes:
+        cells: Side × side × `DEPTH` values.
+        ceilings: For the patch at each row and column, the value that its cells are clipped to.
+        scales: What the patch is then multiplied by.
     """
-    chosen = _cells_of_patches(len(cells), stride, numbers)
-    return np.asarray(cells.reshape(-1, DEPTH).take(chosen, axis=0).reshape(-1, LENGTH))
+
+    cells: Array
+    ceilings: Array
+    scales: Array
+
+    @classmethod
+    def plain(cls, cells: Array) -> PatchGrid:
+        """Return the grid whose patches are just their cells."""
+        ones = np.ones((len(cells) - CELLS + 1,) * 2, np.float32)
+        return cls(cells, ones * np.finfo(np.float32).max, ones)
+
+
+def gather_patches(grid: PatchGrid, stride: int = CELL) -> Array:
+    """Return a row for each patch. `stride` is in pixels, and a multiple of `CELL`."""
+    places = patch_places(len(grid.scales), stride // CELL)
+    return facing_right(grid, grid.cells, np.zeros(LENGTH, np.float32), places)
 
 
 @cache
-def _cells_of_patches(side: int, stride: int, numbers: range | None) -> Array:
-    """Return the number of each cell of these patches, in a grid with `side` cells a side."""
-    step = stride // CELL
-    grid = sliding_window_view(np.arange(side * side).reshape(side, side), (CELLS, CELLS))
-    every = grid[::step, ::step].reshape(-1, CELLS * CELLS)
-    return np.asarray(every if numbers is None else every.take(numbers, axis=0, mode="clip"))
+def patch_places(side: int, step: int = 1) -> Array:
+    """Return the row and column of every `step`-th patch, in a grid with `side` patches a side."""
+    return np.ascontiguousarray(np.mgrid[:side:step, :side:step].reshape(2, -1).T, np.uint32)
+
+
+@kernel(fastmath=True)
+def facing_right(grid: PatchGrid, mirrored: Array, rightward: Array, places: Array) -> Array:
+    """Return the patches in these places, each mirrored if its dot with `rightward` is negative.
+
+    `mirrored` has the cells of the mirror image.
+    """
+    u, side = np.uint64, np.uint64(len(grid.cells))
+    values, mirrored_values, pitch = grid.cells.reshape(-1), mirrored.reshape(-1), side * u(DEPTH)
+    patches, leans = np.empty((len(places), LENGTH), np.float32), np.empty(len(places), np.float32)
+    # The loops over a patch's rows are the inner ones, so that those along a row vectorise.
+    for n in range(len(places)):
+        y, x = places[n, 0], places[n, 1]
+        lean, ceiling, start = np.float32(0), grid.ceilings[y, x], y * pitch + x * u(DEPTH)
+        for i in range(LINE):
+            for row in range(CELLS):
+                value = min(values[start + u(row) * pitch + u(i)], ceiling)
+                lean += value * rightward[u(row * LINE + i)]
+        leans[n] = lean
+    for n in range(len(places)):
+        y, x = places[n, 0], places[n, 1]
+        source, column = (mirrored_values, side - u(CELLS) - x) if leans[n] < 0 else (values, u(x))
+        ceiling, scale, start = (
+            grid.ceilings[y, x],
+            grid.scales[y, x],
+            y * pitch + column * u(DEPTH),
+        )
+        for i in range(LINE):
+            for row in range(CELLS):
+                value = min(source[start + u(row) * pitch + u(i)], ceiling)
+                patches[n, u(row * LINE + i)] = value * scale
+    return patches

@@ -7,7 +7,8 @@
 4. Clip a patch's values at a fifth of its length, so that no single edge dominates (Lowe 2004).
 5. Divide them by their sum, and take square roots (Arandjelović and Zisserman 2012).
 
-The direction comes from a polynomial, which vectorises where the arctangent would not.
+The direction comes from a polynomial, which vectorises where the arctangent would not. The roots of
+step 5 are taken once for each cell, and not again for each of the patches that share it.
 
 There are two departures from Lowe. A patch has no Gaussian window, so that neighbouring patches
 can share their cells. And a nearly flat patch fades to zero, so that JPEG noise is not blown up.
@@ -18,8 +19,10 @@ import numpy as np
 from featfw import Array, Image, kernel
 from featfw_plugins.descriptors.local.patches import (
     CELL,
+    CELLS,
     DEPTH,
-    LENGTH,
+    LINE,
+    PatchGrid,
     gather_patches,
     pool_row,
     pooling_arrays,
@@ -35,16 +38,16 @@ _LEAST_NORM = 8.0  # A patch whose length is under this many grey levels fades i
 
 def dense_sift(image: Image, side: int, stride: int = CELL) -> Array:
     """Return a row for each 16×16 patch of the image at side × side."""
-    patches = gather_patches(image.view(sift_cells, side), stride)
-    normalise(patches)
-    return patches
+    return gather_patches(image.view(sift_grid, side), stride)
 
 
-def sift_cells(image: Image, side: int) -> Array:
-    """Return the cells of the image at side × side."""
+def sift_grid(image: Image, side: int) -> PatchGrid:
+    """Return the patches of the image at side × side."""
     row, sums, cells = pooling_arrays(side, DEPTH)
     _pool_directions(image.resized_grey(side, side), row, sums, cells)
-    return cells
+    ceilings, scales = np.empty((2, len(cells) - CELLS + 1, len(cells) - CELLS + 1), np.float32)
+    _find_limits(cells, ceilings, scales)
+    return PatchGrid(np.sqrt(cells), np.sqrt(ceilings), np.sqrt(scales))
 
 
 @kernel(fastmath=True)
@@ -77,16 +80,25 @@ def _pool_directions(grey: Array, row: Array, sums: Array, cells: Array) -> None
 
 
 @kernel(fastmath=True)
-def normalise(patches: Array) -> None:
-    """Apply steps 4 and 5 to each patch, in place."""
-    f = np.float32
-    for n in range(len(patches)):
-        squares = f(0)
-        for i in range(LENGTH):
-            squares += patches[n, i] * patches[n, i]
-        ceiling, total = f(_CLIP) * np.sqrt(squares), f(1e-12)
-        for i in range(LENGTH):
-            total += min(patches[n, i], ceiling)
-        scale = min(f(1), squares / f(_LEAST_NORM * _LEAST_NORM)) / total
-        for i in range(LENGTH):
-            patches[n, i] = np.sqrt(min(patches[n, i], ceiling) * scale)
+def _find_limits(cells: Array, ceilings: Array, scales: Array) -> None:
+    """Fill in each patch's ceiling of step 4, and its factor of step 5."""
+    f, u = np.float32, np.uint64
+    values, side, energies = cells.reshape(-1), len(cells), np.zeros(cells.shape[:2], np.float32)
+    for y in range(side):
+        for x in range(side):
+            for i in range(DEPTH):
+                energies[y, x] += values[u((y * side + x) * DEPTH + i)] ** 2
+    for y in range(len(scales)):
+        for x in range(len(scales)):
+            squares = f(0)
+            for row in range(CELLS):
+                for column in range(CELLS):
+                    squares += energies[u(y + row), u(x + column)]
+            ceilings[y, x] = f(_CLIP) * np.sqrt(squares)
+            scales[y, x] = min(f(1), squares / f(_LEAST_NORM * _LEAST_NORM))
+        for x in range(len(scales)):
+            total, ceiling = f(1e-12), ceilings[y, x]
+            for i in range(LINE):
+                for row in range(CELLS):
+                    total += min(values[u(((y + row) * side + x) * DEPTH + i)], ceiling)
+            scales[y, x] /= total

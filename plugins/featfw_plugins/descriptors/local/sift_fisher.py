@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from featfw import Array, Image, param
+from featfw import Image, param
 from featfw_plugins.descriptors.local.fisher_vector import COMPONENTS_HELP, FisherVector
-from featfw_plugins.descriptors.local.patches import CELLS, DEPTH, LAYOUT, LENGTH
-from featfw_plugins.descriptors.local.sift import normalise, sift_cells
+from featfw_plugins.descriptors.local.patches import CELLS, DEPTH, LENGTH, PatchGrid
+from featfw_plugins.descriptors.local.sift import sift_grid
 
 _DIRECTIONS = np.arange(DEPTH)
 
@@ -20,11 +20,8 @@ class SiftFisher(FisherVector):
 
     # A direction counts by how far it points to the right.
     rightward = np.tile(np.cos(2 * np.pi * _DIRECTIONS / DEPTH), CELLS**2).astype(np.float32)
-    # Mirroring reverses each row of cells, and turns a direction θ into 180° − θ.
-    mirror_order = LAYOUT[:, ::-1][..., (DEPTH // 2 - _DIRECTIONS) % DEPTH].ravel()
+    # Mirroring turns a direction θ into 180° − θ.
+    mirror_order = (DEPTH // 2 - _DIRECTIONS) % DEPTH
 
-    def cells(self, image: Image, side: int) -> Array:
-        return image.view(sift_cells, side)
-
-    def finish(self, patches: Array) -> None:
-        normalise(patches)
+    def grid(self, image: Image, side: int) -> PatchGrid:
+        return image.view(sift_grid, side)

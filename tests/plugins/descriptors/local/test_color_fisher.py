@@ -34,5 +34,5 @@ def test_the_patches_equal_a_plain_reading_of_their_steps():
     cells = np.dstack([means, np.sqrt(cell_means(lab**2) - means**2), np.zeros((16, 16, 2))])
     cells = np.sign(cells) * np.sqrt(abs(cells)) / 2
     expected = [cells[y : y + 4, x : x + 4].ravel() for y, x in np.ndindex(13, 13)]
-    patches = gather_patches(create(featfw.Descriptor, "color-fisher").cells(image, 64))
+    patches = gather_patches(create(featfw.Descriptor, "color-fisher").grid(image, 64))
     assert np.allclose(patches, expected, atol=1e-4)

@@ -14,12 +14,10 @@ from helpers import drawings, learned
 def test_the_vector_follows_the_formulas_and_ignores_mirroring(spec):
     fisher, pixels = learned(spec), drawings(1, seed=5)[0]
     patches = np.vstack(
-        [gather_patches(fisher.cells(featfw.Image(pixels), s)) for s in fisher.sizes]
+        [gather_patches(fisher.grid(featfw.Image(pixels), s)) for s in fisher.sizes]
     )
-    fisher.finish(patches)
-    patches = np.where(
-        patches @ fisher.rightward[:, None] < 0, patches[:, fisher.mirror_order], patches
-    )
+    mirrored = patches.reshape(-1, 4, 4, 8)[:, :, ::-1, fisher.mirror_order].reshape(-1, 128)
+    patches = np.where(patches @ fisher.rightward[:, None] < 0, mirrored, patches)
     x, y = np.vstack([patch_centres(side) for side in fisher.sizes]).T - 0.5
     points = np.column_stack([patches @ fisher.projection - fisher.centre, abs(x), y])[:, None]
     deviations = np.sqrt(fisher.variances)
