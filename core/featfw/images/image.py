@@ -213,7 +213,7 @@ class Image:
 
 def _check_size(width: int, height: int) -> None:
     for side in (width, height):
-        if not isinstance(side, int | np.integer) or side < 1:
+        if not isinstance(side, (int, np.integer)) or side < 1:
             raise ValueError(f"a size is two integers from 1 up, not {width!r} by {height!r}")
 
 

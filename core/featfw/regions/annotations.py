@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
-from ftfy import guess_bytes
-
 from featfw.images.geometry import Size
 from featfw.regions.shapes import Shape
 from featfw.samples.tables import columns
@@ -87,6 +85,8 @@ def _content(file: Path) -> bytes:
 
 
 def _text(file: Path) -> str:
+    from ftfy import guess_bytes
+
     return str(guess_bytes(_content(file))[0]).removeprefix("\N{BYTE ORDER MARK}")
 
 

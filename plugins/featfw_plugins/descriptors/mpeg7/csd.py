@@ -205,11 +205,10 @@ def _count_windows(
                 windows = np.uint64(((1 << (last - first + 1)) - 1) << first)
                 line = colors[top + y, left : left + width + WINDOW - 1]
                 for x in range(len(line)):
-                    if mask is not None and not mask[top + y, left + x]:
-                        continue
-                    color = line[x]
-                    words[color, x] |= windows
-                    present[color] = True
+                    if mask is None or mask[top + y, left + x]:
+                        words[line[x], x] |= windows
+                for x in range(len(line)):  # In the loop above, these stores would stall it.
+                    present[line[x]] = True
             for color in range(256):
                 if present[color]:
                     row, total, present[color] = words[color], np.uint64(0), False
