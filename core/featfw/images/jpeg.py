@@ -214,8 +214,7 @@ def _decode_complete(content: bytes, frame: _Frame, mode: str, scale: int) -> Ar
 
 def _ends_in_grey(picture: Array, rows: int) -> bool:
     """Return whether the last rows end in the middle grey that stands in for missing data."""
-    samples = picture[[-1, -max(1, rows)], -1]
-    return set(samples.ravel().tolist()) <= {127, 128}
+    return set(picture[-1, -1].tobytes() + picture[-max(1, rows), -1].tobytes()) <= {127, 128}
 
 
 def _end_of_last_scan(content: bytes, frame: _Frame) -> int:

@@ -43,32 +43,42 @@ def find_keypoints(grey: Array, blurs: tuple[float, ...], codes: Array, frames: 
     `blurs` are the levels' standard deviations in pixels, each the same multiple of the last.
     Entries for which there is no keypoint are left as they are.
     """
-    height, width = grey.shape
-    steps, weights, sigmas = _blur_plan(blurs)
-    levels = np.empty((len(blurs), height, width), np.float32)
-    responses = np.empty_like(levels)
-    line = np.empty(width + 4 * int(steps[-1]), np.float32)
+    levels = np.empty((len(blurs), *grey.shape), np.float32)
+    _find(grey, *_blur_plan(blurs), *_patch_filters(), levels, codes, frames)
+    return levels
+
+
+@kernel()
+def _find(
+    grey: Array,
+    steps: Array,
+    weights: Array,
+    sigmas: Array,
+    places: Array,
+    directions: Array,
+    waves: Array,
+    levels: Array,
+    codes: Array,
+    frames: Array,
+) -> None:
+    """Take all the steps in one call, so that the interpreter lock changes hands only once."""
+    responses, line = np.empty_like(levels), np.empty(grey.shape[1] + 4 * steps[-1], np.float32)
     _blur(grey, levels, responses, steps, weights, sigmas, line)
     # No two peaks are side by side, so at most half of the places hold one.
     peaks = np.empty((levels.size // 2, 5), np.float32)
-    if found := _find_peaks(responses, sigmas, peaks):
-        # The whole picture is stronger than any peak, so it becomes the first keypoint. It is read
-        # from a middle level, because a stretched copy is blurred unlike its original.
-        peaks[found] = np.inf, len(blurs) // 2, 0.5, 0.5, 0
-        count = min(found + 1, len(codes))
-        strongest, which = np.empty((count, 5), np.float32), np.empty(count, np.int64)
-        _pick_strongest(peaks[: found + 1], strongest, which)
-        _describe(
-            levels,
-            strongest,
-            which,
-            *_patch_filters(),
-            np.zeros((count, 2, 3), np.float32),
-            np.empty((count, _PATCH_SIDE**2), np.float32),
-            codes,
-            frames,
-        )
-    return levels
+    found = _find_peaks(responses, sigmas, peaks)
+    if not found:
+        return
+    # The whole picture is stronger than any peak, so it becomes the first keypoint. It is read
+    # from a middle level, because a stretched copy is blurred unlike its original.
+    whole = peaks[found]
+    whole[0], whole[1], whole[2], whole[3], whole[4] = np.inf, len(sigmas) // 2, 0.5, 0.5, 0
+    count = min(found + 1, len(codes))
+    strongest, which = np.empty((count, 5), np.float32), np.empty(count, np.int64)
+    _pick_strongest(peaks[: found + 1], strongest, which)
+    patches = np.zeros((count, 2, 3), np.float32)
+    values = np.empty((count, _PATCH_SIDE**2), np.float32)
+    _describe(levels, strongest, which, places, directions, waves, patches, values, codes, frames)
 
 
 @cache
@@ -160,7 +170,7 @@ def _blur(
                 responses[k, y + 1, x + 1] = abs(xx * yy - xy * xy) * variance * variance
 
 
-@kernel()
+@kernel(stage=True)
 def _find_peaks(responses: Array, sigmas: Array, peaks: Array) -> int:
     """List each peak's strength, level to sample, x, y and patch width, and return their number."""
     count, height, width = responses.shape
@@ -196,9 +206,9 @@ def _find_peaks(responses: Array, sigmas: Array, peaks: Array) -> int:
     return found
 
 
-@kernel(brief=True)
+@kernel(stage=True)
 def _pick_strongest(peaks: Array, strongest: Array, which: Array) -> None:
-    """Copy the strongest peaks in order, and list their levels. NumPy's sort gives up the lock."""
+    """Copy the strongest peaks in order, and list their levels."""
     for n in range(len(strongest)):
         best = 0
         for other in range(len(peaks)):
