@@ -53,7 +53,9 @@ def find_copies(
     verifier = Verifier(sketches, settings, jobs, known, lenient=labels is not None)
     count = len(verifier.rows)
     advance(len(sketches) - count)
-    proposed = propose(verifier.codes, np.arange(count), settings.sortings, settings.proposals)
+    proposed = propose(
+        verifier.codes, np.arange(count), settings.sortings, settings.proposals, jobs
+    )
     links = [np.empty((0, 2), np.int64)]
     for start in range(0, count, _PHOTOS_A_STEP):
         stop = min(start + _PHOTOS_A_STEP, count)
@@ -61,7 +63,7 @@ def find_copies(
             _confirm(verifier, proposed[slice(*np.searchsorted(proposed[:, 0], [start, stop]))])
         )
         advance(stop - start)
-    pairs = _join_cliques(verifier, np.concatenate(links), settings)
+    pairs = _join_cliques(verifier, np.concatenate(links), settings, jobs)
     labels = None if labels is None else labels[verifier.rows]
     return _in_rows(verifier, group(verifier, pairs, verifier.alignments(pairs), labels), pairs)
 
@@ -71,7 +73,7 @@ def _confirm(verifier: Verifier, proposed: Array) -> Array:
     return np.asarray(proposed[is_link(verifier.alignments(proposed))])
 
 
-def _join_cliques(verifier: Verifier, pairs: Array, settings: SearchSettings) -> Array:
+def _join_cliques(verifier: Verifier, pairs: Array, settings: SearchSettings, jobs: int) -> Array:
     """Return more links: very close copies propose only each other, and so miss further copies.
 
     Photos with a clean link propose again, outside the set that such links join them to, until no
@@ -84,7 +86,7 @@ def _join_cliques(verifier: Verifier, pairs: Array, settings: SearchSettings) ->
             return pairs
         before = sets
         linked = np.flatnonzero(np.bincount(sets, minlength=count)[sets] > 1)
-        proposed = linked[propose(verifier.codes[linked], sets[linked], settings.sortings, 1)]
+        proposed = linked[propose(verifier.codes[linked], sets[linked], settings.sortings, 1, jobs)]
         pairs = np.unique(np.concatenate([pairs, _confirm(verifier, proposed)]), axis=0)
 
 

@@ -1,4 +1,4 @@
-"""Alignments on pairs of photos: guess the transform, recall what is known, and align the rest."""
+"""Alignments on pairs of photos: recall what is known, and guess and align the rest."""
 
 import hashlib
 from collections.abc import Sequence
@@ -94,17 +94,16 @@ class Verifier:
         return found
 
     def _verify(self, pairs: Array) -> None:
-        """Store alignments of those pairs that have a guess. The rest cost less than a look-up."""
+        """Store the alignments of those pairs that are in the cache, or else have a guess."""
+        if self._cache is not None and len(pairs):
+            recalled = self._cache.get(self.rows[pairs])
+            self._store(pairs, recalled)
+            pairs = pairs[[alignment is None for alignment in recalled]]
         if not len(pairs):
             return
         matched = (pairs[piece] for piece in pieces(len(pairs), _MATCHED_AT_ONCE))
         guessed = zip(*ordered_map(self._guess, matched, self._jobs), strict=True)
         pairs, guesses = (np.concatenate(part) for part in guessed)
-        if self._cache is not None and len(pairs):
-            recalled = self._cache.get(self.rows[pairs])
-            self._store(pairs, recalled)
-            new = [alignment is None for alignment in recalled]
-            pairs, guesses = pairs[new], guesses[new]
         # Sketches and the cache are used on this thread only, so neither need be thread-safe.
         for piece in pieces(len(pairs), _READ_AT_ONCE):
             rows = self.rows[pairs[piece]]
