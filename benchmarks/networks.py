@@ -55,7 +55,7 @@ def speed(data):
     files, (deep,) = sample_files(data / "sun8", 96), featfw.Pipeline.choose("deep").descriptors
     print_heading("Work", "Measured", "Target", "Met", "Detail")
     dinov2 = transformers.Dinov2Model.from_pretrained(Dinov2().weights_folder())
-    side_by_side(files, dinov2, [(deep.spec, 6), ("dinov2:precision=int8", 2), ("dinov2", 1)])
+    side_by_side(files, dinov2, [(deep.spec, 9), ("dinov2:precision=int8", 2), ("dinov2", 1)])
     siglip = transformers.SiglipModel.from_pretrained(Siglip().weights_folder()).vision_model
     side_by_side(files[:32], siglip, [("siglip", 2)])
     print()

@@ -41,7 +41,7 @@ def mpeg7(options):
     cost, detail = in_decodes(files, partial(featfw.describe, descriptors=",".join(REFERENCE)))
     speed_up = f"{sum(REFERENCE.values()) / cost:.0f}× mpeg7fex"
     print_target(
-        "The five MPEG-7 descriptors", cost, " decodes", most=1, detail=f"{speed_up}; {detail}"
+        "The five MPEG-7 descriptors", cost, " decodes", most=0.85, detail=f"{speed_up}; {detail}"
     )
     for name, reference in REFERENCE.items():
         cost, detail = in_decodes(files, partial(featfw.describe, descriptors=name))

@@ -8,9 +8,8 @@ from large_training import large
 from measure import print_heading, print_machine
 from parallel import cores
 from per_image import camera, mpeg7, peers, scene, usual_descriptors
-from previous import previous
 from size import classes, duplicates, many_jobs, photos, second_predict, second_similar
-from whole_commands import cache_cost, compare, folds, run, start_up, ten_times
+from whole_commands import cache_cost, compare, folds, run, start_up, sweep, ten_times
 
 GROUPS = {
     group.__name__: group
@@ -20,10 +19,10 @@ GROUPS = {
         peers,
         usual_descriptors,
         camera,
-        previous,
         run,
         folds,
         compare,
+        sweep,
         cores,
         cache_cost,
         start_up,
@@ -44,7 +43,6 @@ if __name__ == "__main__":
     parser.add_argument("--camera", type=Path, help="camera JPEGs; by default, those in data")
     parser.add_argument("--only", nargs="+", choices=GROUPS, default=GROUPS)
     parser.add_argument("--keep", type=Path, help="keep generated photos here, for the next time")
-    parser.add_argument("--previous", help="the Python of an environment with featfw 0.1.0")
     options = parser.parse_args()
     print_machine()
     print_heading("Work", "Measured", "Target", "Met", "Detail")

@@ -3,6 +3,7 @@
 import sys
 import time
 from functools import cache
+from itertools import cycle, repeat
 
 from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import StandardScaler
@@ -63,6 +64,24 @@ def folds(options):
 def compare(options):
     words = ["compare", "--descriptors", FIVE, "--combinations"]
     in_grid_searches(options, "`compare` over 31 subsets", words, 2, 1)
+
+
+def sweep(options):
+    """Twelve of the 96 single runs are timed, one for each setting, and stand for the rest."""
+    settings = [f"csd:bins={n}" for n in (32, 64, 128, 256)]
+    settings += [f"cld:y={n}" for n in (3, 6, 10, 15)] + [f"lbp:scales={n}" for n in (1, 2, 3)]
+    settings += ["ehd"]
+    damages = [f"jpeg:quality={n}" for n in (50, 10)] + [f"rotate:degrees={n}" for n in (15, 45)]
+    damages += [f"blur:sigma={n}" for n in (1, 2)] + [f"gaussian-noise:sigma={n}" for n in (5, 20)]
+
+    def seconds(command, specs, degrade):
+        words = options.data, "--descriptors", specs, "--degrade", degrade
+        return usage([*FEATFW, command, *words]).seconds
+
+    singles = len(damages) * sum(map(seconds, repeat("run"), settings, cycle(damages)))
+    whole = seconds("compare", ",".join(settings), ",".join(damages))
+    work, detail = "`compare` of 12 settings × 8 degradations", f"{whole:.0f} s; {singles:.0f} s"
+    print_target(work, whole / singles, " of 96 runs", most=0.2, detail=detail)
 
 
 def cache_cost(options):

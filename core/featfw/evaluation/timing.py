@@ -17,7 +17,7 @@ from featfw.support.threads import serial_blas
 TIMED_IMAGES = 15
 
 _TIMED_ORIGINALS = 3  # These may be large.
-_ENOUGH_SECONDS = 0.3
+_ENOUGH_SECONDS = 0.05
 # A thread's own clock stands still while other programs have its core. On Windows it is too coarse.
 _clock = time.perf_counter if os.name == "nt" else time.thread_time
 
