@@ -74,10 +74,12 @@ class Transformer:
         """
         op, (width, _, patch, _) = self.graph.op, embedding.weight.shape
         grid, trained_grid = side // patch, round(len(positions) ** 0.5)
-        colors = op("Div", op("Sub", op("Cast", Graph.INPUT, to=_FLOAT32), mean), deviation)
-        rows = op("Reshape", colors, [grid, patch, grid, patch * 3])
+        rows = op("Reshape", op("Cast", Graph.INPUT, to=_FLOAT32), [grid, patch, grid, patch * 3])
         patches = op("Reshape", op("Transpose", rows, perm=[0, 2, 1, 3]), [1, grid * grid, -1])
         flat = Linear(embedding.weight.transpose(0, 2, 3, 1).reshape(width, -1), embedding.bias)
+        # Standardising the colours is linear too, so it becomes a part of the embedding.
+        means, deviations = (np.resize(each, patch * patch * 3) for each in (mean, deviation))
+        flat = flat.after(Linear(np.diag(1 / deviations), -means / deviations))
         table = self.rotated(positions).T.reshape(1, width, trained_grid, trained_grid)
         resized = op("Resize", table, "", "", [1, width, grid, grid], mode="cubic")
         places = op("Transpose", op("Reshape", resized, [1, width, -1]), perm=[0, 2, 1])
@@ -123,7 +125,7 @@ class Transformer:
         # GELU is never under -0.17. No peak counts as under 1, so that neither is what is scaled.
         peaks = op("Max", op("ReduceMax", hidden, [-1]), 1.0)
         unbiased = Linear(narrow.weight, np.zeros_like(narrow.bias))
-        scaled = linear(op("Div", hidden, peaks), unbiased, int8=True)
+        scaled = linear(op("Mul", hidden, op("Reciprocal", peaks)), unbiased, int8=True)
         return op("Add", op("Mul", scaled, peaks), narrow.bias)
 
 
