@@ -62,7 +62,9 @@ def write_contact_sheet(
     shown = [row for sheet in sheets for row in sheet.shown]
     if samples.has_regions:
         jpegs = thumbnails([samples.sources[row] for row in shown], rendering)
-        drawn = maps(samples, [colours.get(p.label) for p in predictions], rendering, _TINT)
+        drawn = maps(
+            samples, [colours.get(p.label) for p in predictions], rendering, runtime.threads, _TINT
+        )
     else:
         jpegs, drawn = (
             cached_thumbnails([predictions[r].path for r in shown], rendering, runtime),

@@ -64,7 +64,7 @@ def write_inspection(
         "inspection.html",
         title="What the descriptors see",
         photos=photos,
-        outlined=maps(samples, [YELLOW] * len(samples), pipeline.rendering)
+        outlined=maps(samples, [YELLOW] * len(samples), pipeline.rendering, runtime.threads)
         if samples.has_regions
         else [],
         pictures=[_as_received(photo.image) for photo in photos],

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from colorsys import hsv_to_rgb
-from contextlib import suppress
 from itertools import groupby, islice
 from typing import NamedTuple, cast
 
@@ -12,6 +11,7 @@ from featfw.output.report.outlines import Colour, overview
 from featfw.output.report.thumbnails import jpeg_of
 from featfw.samples.table import Samples
 from featfw.support.errors import UnreadableImageError
+from featfw.support.threads import ordered_map
 
 MOST_MAPS = 100
 
@@ -37,14 +37,22 @@ def class_colour(label: int) -> Colour:
 
 
 def maps(
-    samples: Samples, colours: Sequence[Colour | None], rendering: Rendering, tint: float = 0
+    samples: Samples,
+    colours: Sequence[Colour | None],
+    rendering: Rendering,
+    jobs: int,
+    tint: float = 0,
 ) -> list[Map]:
     """Draw the first pictures of a table that has all their regions, each in its row's colour."""
-    drawn = []
+
+    def draw(rows: list[tuple[Region, Colour | None]]) -> Map | None:
+        regions, own_colours = zip(*rows, strict=True)
+        try:
+            pixels = overview(regions[0].picture, rendering, own_colours, tint)
+        except UnreadableImageError:
+            return None
+        return Map(regions[0].name, len(regions), jpeg_of(pixels, _QUALITY))
+
     rows = zip(cast(Sequence[Region], samples.sources), colours, strict=True)
-    for picture, run in islice(groupby(rows, lambda row: row[0].picture), MOST_MAPS):
-        regions, own_colours = zip(*run, strict=True)
-        with suppress(UnreadableImageError):
-            pixels = overview(picture, rendering, own_colours, tint)
-            drawn.append(Map(regions[0].name, len(regions), jpeg_of(pixels, _QUALITY)))
-    return drawn
+    pictures = (list(run) for _, run in groupby(rows, lambda row: row[0].picture))
+    return list(filter(None, ordered_map(draw, islice(pictures, MOST_MAPS), jobs)))

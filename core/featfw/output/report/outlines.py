@@ -32,7 +32,7 @@ def close_up(picture: Image, regions: Regions, index: int, side: int) -> Array:
     window = Box(0, left, top, right - left, bottom - top)
     canvas = _at_size(picture.cut(window).reduced(side), side)
     _draw(canvas, window, regions, index, YELLOW, 0, _CLOSE_LINE)
-    return canvas
+    return np.asarray(canvas)
 
 
 def overview(
@@ -44,40 +44,43 @@ def overview(
     for index, colour in enumerate(colours):
         if colour:
             _draw(canvas, Box(0, 0, 0, *picture.size), regions, index, colour, tint, _LINE)
-    return canvas
+    return np.asarray(canvas)
 
 
-def _at_size(image: Image, side: int) -> Array:
+def _at_size(image: Image, side: int) -> Pillow.Image:
     """Enlarge an image to this longer side, so that thin outlines can follow its pixels."""
     scale = side / max(image.width, image.height)
     size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
     picture = Pillow.fromarray(image.to_look_at().pixels)
-    return np.array(picture.resize(size, Pillow.Resampling.BICUBIC))
+    return picture.resize(size, Pillow.Resampling.BICUBIC)
 
 
 def _draw(
-    canvas: Array, window: Box, regions: Regions, index: int, colour: Colour, tint: float, line: int
+    canvas: Pillow.Image,
+    window: Box,
+    regions: Regions,
+    index: int,
+    colour: Colour,
+    tint: float,
+    line: int,
 ) -> None:
     """Draw a region on a canvas that shows this window of its picture."""
     box, mask = regions.box(index), regions.mask(index)
-    rows, own_rows = _covered(box.y - window.y, box.height, canvas.shape[0] / window.height)
-    columns, own_columns = _covered(box.x - window.x, box.width, canvas.shape[1] / window.width)
-    patch = canvas[rows, columns]
-    inside = (
-        np.ones(patch.shape[:2], bool) if mask is None else mask[own_rows[:, None], own_columns]
-    )
-    if tint:
-        patch[inside] = patch[inside] * (1 - tint) + np.multiply(colour, tint)
+    top, rows = _covered(box.y - window.y, box.height, canvas.height / window.height)
+    left, columns = _covered(box.x - window.x, box.width, canvas.width / window.width)
+    inside = np.ones((len(rows), len(columns)), bool) if mask is None else mask[rows][:, columns]
+    opacity = inside * np.uint8(round(255 * tint))
     if not tint or min(inside.shape) >= _LEAST_OUTLINED:
         padded, step = np.pad(inside, line), 2 * line
         across, down = padded[line:-line], padded[:, line:-line]
         is_deep = across[:, step:] & across[:, :-step] & down[step:] & down[:-step]
-        patch[inside & ~is_deep] = colour
+        opacity[inside & ~is_deep] = 255
+    canvas.paste(tuple(colour), (left, top), Pillow.fromarray(opacity))
 
 
-def _covered(start: int, length: int, scale: float) -> tuple[slice, Array]:
-    """Return the canvas's pixels that show a stretch, and for each the pixel of the stretch."""
+def _covered(start: int, length: int, scale: float) -> tuple[int, Array]:
+    """Return the canvas's first pixel that shows a stretch, and the stretch's pixel for each."""
     first = int(start * scale)
     stop = max(first + 1, int((start + length) * scale))
     own = (np.arange(first, stop) + 0.5) / scale - start
-    return slice(first, stop), own.astype(int).clip(0, length - 1)
+    return first, own.astype(int).clip(0, length - 1)

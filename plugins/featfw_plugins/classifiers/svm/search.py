@@ -13,6 +13,8 @@ FULL_GAMMAS = 2.0 ** np.arange(-15, 4, 2)
 EVERY_GAMMA = slice(None)
 
 _SEARCH_BYTES = 600 * 10**6  # However many threads there are, their walks together fit in this.
+# A smaller search spends its time in Python, where threads only hold one another up.
+_LEAST_ROWS_FOR_THREADS = 300
 
 
 class Step(NamedTuple):
@@ -51,7 +53,8 @@ def search(
     until that one has no untried neighbour left.
     """
     labels, weights = data.labels[data.tuning_rows], data.weights(data.tuning_rows)
-    jobs = max(1, min(data.jobs, _SEARCH_BYTES // bytes_per_walk))
+    threads = data.jobs if len(labels) >= _LEAST_ROWS_FOR_THREADS else 1
+    jobs = max(1, min(threads, _SEARCH_BYTES // bytes_per_walk))
 
     def merit(choice: Choice) -> tuple[float, float]:
         scores = _levelled(choice.scores, labels, weights)
