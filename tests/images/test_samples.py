@@ -85,6 +85,13 @@ def test_a_stray_scan_among_photos_is_named_and_skipped(cli, own_scenes):
     assert ["--range" in file["reason"] for file in outcome.json["skipped"]] == [True]
 
 
+def test_inspect_skips_a_stray_scan_too(tmp_path):
+    tifffile.imwrite(tmp_path / "scan.tif", BANDS[..., 0])
+    photos = [save(tmp_path / f"{number}.png", noise(seed=number)) for number in range(2)]
+    inspected = featfw.inspect(tmp_path, descriptors="cld", output=tmp_path / "page.html")
+    assert [each.path for each in inspected] == list(map(str, photos))
+
+
 @pytest.mark.slow
 def test_a_model_keeps_its_bands_and_its_range(cli, tmp_path):
     for number in range(12):

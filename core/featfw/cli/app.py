@@ -41,4 +41,4 @@ def _options(
         flag("--version", help="Print the version.", callback=_print_version, is_eager=True),
     ] = False,
 ) -> None:
-    """Describe, classify and search photographs on ordinary CPUs."""
+    """Describe, classify and search pictures and their regions, on ordinary CPUs."""

@@ -54,8 +54,11 @@ def inspect(
     check_outputs(
         [(output, HTML)], [*used_files(pipeline, options.get("model")), *choice.files, *paths]
     )
-    # Masks may lie among the pictures, so only those that remain are counted.
-    _check_count(len(paths) // 2 if choice.masks else len(paths))
+    # Half of the files may be masks that lie among the pictures.
+    if len(paths) > MOST_PHOTOS * (2 if choice.masks else 1):
+        raise UsageError(
+            f"A page shows at most {MOST_PHOTOS} photos, not {len(paths):,}. Name some."
+        )
     samples = marked(Samples.of(sources), choice, pipeline.rendering, pipeline.registry, runtime)
     if len(samples) > MOST_PHOTOS:
         log.info("Drawing %d of the %s.", MOST_PHOTOS, counted(len(samples), "region"))
@@ -75,8 +78,3 @@ def inspect(
     evidence = [weigh_regions(model, image, uncached) for image in largest] if model else []
     write_inspection(output, pipeline, samples, inspected, evidence, skipped, runtime)
     return inspected
-
-
-def _check_count(count: int) -> None:
-    if count > MOST_PHOTOS:
-        raise UsageError(f"A page shows at most {MOST_PHOTOS} photos, not {count:,}. Name some.")

@@ -1,1 +1,1 @@
-"""What a plugin is: the four kinds, their parameters, and the data that they are given."""
+"""What a plugin is: its kinds, their parameters, and the data that they are given."""
