@@ -13,6 +13,7 @@ from importlib.metadata import version
 from importlib.util import resolve_name
 from pathlib import Path
 from types import ModuleType
+from typing import NamedTuple
 
 from featfw.interfaces.plugin import Plugin, locating_parameters
 
@@ -21,6 +22,19 @@ _CODE_SUFFIXES = (".py", ".json", ".npy", ".npz", ".so", ".pyd")
 _QUOTED_FILE = re.compile(rb"""["']([\w-][\w ./-]*\.\w+)["']""")
 _SHARED_LIBRARIES = ("numpy", "numba", "pillow", "pillow-heif", "tifffile", "imagecodecs")
 _INSTALLED = {"site-packages", "dist-packages"}
+_BUILT_IN = "featfw", "featfw_plugins"
+
+
+class _Source(NamedTuple):
+    """When a package's files were read, when each had last changed, and their digest."""
+
+    read_at: float
+    times: list[float]
+    digest: str
+
+
+# Every built-in plugin needs these, so one reading serves all that were imported before it.
+_built_in_sources: dict[str, _Source] = {}
 
 
 def plugin_key(plugin: Plugin, settings: object = None) -> bytes:
@@ -111,13 +125,23 @@ def _editions(packages: Iterable[str], imported_by: float) -> list[str]:
 
 
 def _source_digest(package: str, imported_by: float) -> str:
-    files = _source_files(sys.modules.get(package))
-    times = [file.stat().st_mtime for file in files]
-    if not files or any(imported_by < changed <= time.time() for changed in times):
+    source = _built_in_sources.get(package)
+    if source is None or source.read_at < imported_by:
+        source = _read_source(package)
+        if package in _BUILT_IN:
+            _built_in_sources[package] = source
+    if not source.times or any(imported_by < changed <= time.time() for changed in source.times):
         # Typed into a notebook, or edited since it was imported: no file shows what runs.
         return secrets.token_hex()
-    digests = (hashlib.sha256(file.read_bytes()).digest() for file in files)
-    return hashlib.sha256(b"".join(digests)).hexdigest()
+    return source.digest
+
+
+def _read_source(package: str) -> _Source:
+    now, files = time.time(), _source_files(sys.modules.get(package))
+    digests = b"".join(hashlib.sha256(file.read_bytes()).digest() for file in files)
+    return _Source(
+        now, [file.stat().st_mtime for file in files], hashlib.sha256(digests).hexdigest()
+    )
 
 
 def _package_of(module: str) -> str:
