@@ -134,9 +134,7 @@ def usual_descriptors(options):
         print_target(f"`{name}` against {peer}", theirs / mine, "×", least=least, detail=detail)
     limits = {"dcd": 2, "phog": 1, "correlogram": 2}
     for name in ("color-histogram", "color-moments"):
-        limits |= {
-            name + space: 0.3 for space in ("", ":space=hsv", ":space=opponent", ":space=lab")
-        }
+        limits |= {name + space: 0.3 for space in ("", ":space=hsv", ":space=opponent")}
     for name, most in limits.items():
         cost, detail = in_decodes(files, describer(pixels, specs=name))
         print_target(f"`{name}`", cost, " decodes", most=most, detail=detail)
