@@ -202,7 +202,8 @@ def test_editing_a_file_that_a_plugin_reads_is_noticed(scenes, tmp_path, name):
     read = f"__import__('pathlib').Path(__file__).parent.joinpath('{name}').read_text()"
     words = "--descriptors", "mine", "--registry", write_registry(tmp_path, f"return [int({read})]")
     (tmp_path / name).parent.mkdir(exist_ok=True)
+    output = tmp_path / "a.npz"
     for level in (1, 2):
         (tmp_path / name).write_text(str(level))
-        subprocess.run([*FEATFW, "extract", scenes, *words, "--output", "a.npz"], check=True)
-        assert (np.load("a.npz")["features"] == level).all()
+        subprocess.run([*FEATFW, "extract", scenes, *words, "--output", output], check=True)
+        assert (np.load(output)["features"] == level).all()
