@@ -223,7 +223,7 @@ def _from_pillow(picture: Pillow.Image, max_side: int) -> Array:
         # Pillow gives a reason for damage, but none for this.
         is_unexplained = not str(error.__cause__)
         reason = "its file was closed before its pixels were loaded" if is_unexplained else error
-        raise UnreadableImageError(f"Cannot read {name or 'a PIL image'}: {reason}") from error
+        raise UnreadableImageError(reason).naming(name or "a PIL image") from error
     try:
         return _normalise(Loaded(picture, reduced_size(picture.size, max_side), turn))
     except AmbiguousSamplesError:

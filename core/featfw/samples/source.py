@@ -89,6 +89,11 @@ class DataSource:
         return None if self.data is None else str(self.data)
 
     @property
+    def title(self) -> str:
+        """What a report calls the data: the name of its folder or file."""
+        return Path(self.name).resolve().name if self.name else "Synthetic demo"
+
+    @property
     def columns(self) -> Columns:
         """The options that concern tables."""
         return Columns(self.image_folder, self.path_column, self.label_column, self.group_column)

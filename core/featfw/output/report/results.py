@@ -55,9 +55,7 @@ def write_report(path: str | Path, comparison: Comparison, command: str) -> None
         damages=damage_plots(comparison.rows, lambda scores: 100 * scores.accuracy, "Accuracy (%)"),
         best=best,
         setting=best.setting,
-        title=Path(best.setting.source.name).resolve().name
-        if best.setting.source.name
-        else "Synthetic demo",
+        title=best.setting.source.title,
         confusion=best.test.confusion.tolist(),
         roc=Markup(roc),
         curves=curves,

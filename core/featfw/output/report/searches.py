@@ -23,7 +23,7 @@ def write_search_report(path: str | Path, comparison: SearchComparison, command:
     write_page(
         path,
         "searches.html",
-        title=Path(setting.source.name).resolve().name if setting.source.name else "Synthetic demo",
+        title=setting.source.title,
         best=best,
         setting=setting,
         columns=ranking(comparison),
