@@ -67,7 +67,6 @@ def _choose(copies: list[Photo], pairs: Pairs) -> tuple[Photo, dict[Photo, _Outc
         return _Outcome(winner, merit, kind, "; ".join(filter(None, [flaw, loss])))
 
     best = ranked[0]
-    pairs.align(best, ranked[1:])
     for photo in ranked[1:]:
         best = contest(best, photo).winner
     # Preferences can go round in a circle. Then the ranking decides among those in it.

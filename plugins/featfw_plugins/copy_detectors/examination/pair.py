@@ -2,11 +2,12 @@
 
 import math
 from functools import cached_property
+from typing import cast
 
 import cv2
 import numpy as np
 
-from featfw import Array, pieces
+from featfw import Array
 from featfw_plugins.copy_detectors.examination.photo import VIEW_SIDE, Photo
 from featfw_plugins.copy_detectors.examination.pixels import Size, averaged, grey, size_of, warped
 from featfw_plugins.copy_detectors.examination.residual import is_same
@@ -27,7 +28,6 @@ _COLOUR_SHIFT = 12
 _ONE_EXPOSURE = 0.85
 # Compression moves the pixels by up to this share of its step, as a root mean square.
 _MISS_OF_A_STEP = 0.6
-_ALIGNED_AT_ONCE = 16
 # A picture that is to be reduced is decoded with at least so many times the pixels along a side.
 _HEADROOM = 2.6
 
@@ -166,38 +166,22 @@ class Pairs:
     """The pairs of a group that have been asked for, each the same in either order."""
 
     def __init__(self) -> None:
-        self._alignments: dict[tuple[Photo, Photo], Array] = {}
         self._pairs: dict[tuple[Photo, Photo], Pair] = {}
 
     def of(self, one: Photo, other: Photo) -> Pair:
         """Return the pair of two photos."""
-        if (key := _ordered(one, other)) not in self._pairs:
-            self.align(one, [other])
-            self._pairs[key] = Pair(*key, self._alignments[key])
+        key = (one, other) if one.file.digest < other.file.digest else (other, one)
+        if key not in self._pairs:
+            self._pairs[key] = Pair(*key, _aligned(key[0].sketch, key[1].sketch))
         return self._pairs[key]
 
-    def align(self, one: Photo, others: list[Photo]) -> None:
-        """Align a photo with others ahead of need, which is far quicker for many at once."""
-        keys = [key for other in others if (key := _ordered(one, other)) not in self._alignments]
-        for piece in pieces(len(keys), _ALIGNED_AT_ONCE):
-            sketches = np.array([photo.sketch for key in keys[piece] for photo in key])
-            self._alignments.update(zip(keys[piece], _aligned(sketches), strict=True))
 
-
-def _ordered(one: Photo, other: Photo) -> tuple[Photo, Photo]:
-    return (one, other) if one.file.digest < other.file.digest else (other, one)
-
-
-def _aligned(sketches: Array) -> Array:
-    """Align each two sketches. If their keypoints give no lead, they lie as they are."""
-    rows = np.arange(len(sketches)).reshape(-1, 2)
-    firsts, seconds = sketches["thumbnail"][::2], sketches["thumbnail"][1::2]
-    guessed, found = guess_transforms(sketches["codes"].copy(), sketches["frames"].copy(), rows)
-    guesses = np.tile(IDENTITY, (len(rows), 1, 1))
-    guesses[guessed[:, 0] // 2] = found
-    alignments = align(firsts, seconds, guesses)
-    if (failed := alignments["score"] == 0).any():
-        alignments[failed] = align(
-            firsts[failed], seconds[failed], np.tile(IDENTITY, (failed.sum(), 1, 1))
-        )
-    return alignments
+def _aligned(first: Array, second: Array) -> Array:
+    """Align two sketches. If their keypoints give no lead or a false one, they lie as they are."""
+    codes, frames = (np.array([first[name], second[name]]) for name in ("codes", "frames"))
+    _, guesses = guess_transforms(codes, frames, np.array([[0, 1]]))
+    for guess in (*guesses, IDENTITY):
+        (alignment,) = align(first["thumbnail"][None], second["thumbnail"][None], guess[None])
+        if alignment["score"]:
+            break
+    return cast(Array, alignment)

@@ -30,23 +30,29 @@ _FIT_WEIGHTS = np.array([0.1, 0.1, 1.0])
 
 def guess_transforms(codes: Array, frames: Array, pairs: Array) -> tuple[Array, Array]:
     """Return those pairs of rows that have a guess, and the guesses, from first to second."""
-    partners = np.full((len(pairs), codes.shape[1]), -1, np.int32)
-    _match(codes, frames, pairs, partners, np.empty((codes.shape[1], 3), np.int64))
-    guessed = (partners >= 0).any(axis=1)
-    pairs, partners = pairs[guessed], partners[guessed]
+    sums, matches = np.zeros((len(pairs), 5, 3)), np.empty((codes.shape[1], 3), np.int64)
+    _match(codes, frames, pairs, sums, matches)
+    is_guessed = sums[:, 2, 2] > 0
+    sums = sums[is_guessed]
+    return pairs[is_guessed], sums[:, 3:] @ np.linalg.inv(sums[:, :3])
+
+
+@kernel(stage=True)
+def _add_to_fit(source: Array, target: Array, sums: Array) -> None:
+    """Add two matching frames to the normal equations: three rows for sources, two for targets."""
     # The columns of a frame are two directions and a place, and the transform moves all three.
-    sources = np.zeros((*partners.shape, 3, 3))
-    sources[..., :2, :] = frames[pairs[:, 0]] * FRAME_UNIT
-    sources[..., 2, 2] = 1
-    targets = frames[pairs[:, 1:], partners] * FRAME_UNIT
-    weighted = (sources * _FIT_WEIGHTS**2 * (partners >= 0)[..., None, None]).swapaxes(2, 3)
-    transforms = (targets @ weighted).sum(axis=1) @ np.linalg.inv((sources @ weighted).sum(axis=1))
-    return pairs, transforms
+    for column in range(3):
+        x, y = source[0, column] * FRAME_UNIT, source[1, column] * FRAME_UNIT
+        u, v = target[0, column] * FRAME_UNIT, target[1, column] * FRAME_UNIT
+        values = x, y, 1.0 if column == 2 else 0.0, u, v
+        for row in range(5):
+            for k in range(3):
+                sums[row, k] += _FIT_WEIGHTS[column] ** 2 * values[row] * values[k]
 
 
 @kernel()
-def _match(codes: Array, frames: Array, pairs: Array, partners: Array, matches: Array) -> None:
-    """For each pair with enough support, note the partner of each keypoint that agrees."""
+def _match(codes: Array, frames: Array, pairs: Array, sums: Array, matches: Array) -> None:
+    """For each pair with enough support, add the matches that agree to its `sums`."""
     for pair in range(len(pairs)):
         first, second = pairs[pair, 0], pairs[pair, 1]
         count = 0
@@ -61,7 +67,7 @@ def _match(codes: Array, frames: Array, pairs: Array, partners: Array, matches: 
                 matches[count, 2] = (_FURTHEST + 1 - distance) * (1 if i + j else WHOLE_WEIGHT)
                 count += 1
         best, most = -1, _LEAST_SUPPORT - 1
-        # One more turn repeats the best match, to note those that agree with it.
+        # One more turn repeats the best match, to fit those that agree with it.
         for turn in range(count + 1):
             seed = turn if turn < count else best
             if seed < 0:
@@ -91,6 +97,6 @@ def _match(codes: Array, frames: Array, pairs: Array, partners: Array, matches: 
                 if miss <= _AXIS_SLACK**2 * (u * u + v * v):
                     support += matches[match, 2]
                     if turn == count:
-                        partners[pair, i] = j
+                        _add_to_fit(frames[first, i], frames[second, j], sums[pair])
             if support > most:
                 best, most = seed, support

@@ -20,9 +20,8 @@ _LEAST_INTACT = 0.36
 # A change of up to this share, which is a window or two, is taken as noise.
 _CLEAN_CHANGE = 0.004
 
-# How many sketches are read, and how many pairs are matched or aligned, in one go. The arrays of
-# an alignment should fit in the processor's cache.
-_READ_AT_ONCE, _MATCHED_AT_ONCE, _ALIGNED_AT_ONCE = 1024, 256, 16
+# How many sketches are read, and how many pairs are matched or aligned, in one go.
+_READ_AT_ONCE, _MATCHED_AT_ONCE, _ALIGNED_AT_ONCE = 1024, 256, 32
 
 
 def is_link(alignments: Array) -> Array:

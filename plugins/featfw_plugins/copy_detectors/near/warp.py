@@ -27,13 +27,6 @@ def invert(transforms: Array) -> Array:
     return np.concatenate([linear, -linear @ transforms[..., 2:]], axis=-1)
 
 
-def warp(pictures: Array, transforms: Array, side: int) -> Array:
-    """Return N×side×side values: each float32 picture where its transform puts each pixel."""
-    values = np.empty((len(transforms), side * side), np.float32)
-    sample(pictures, np.arange(len(transforms)), transforms, grid(side), values)
-    return values.reshape(-1, side, side)
-
-
 def shrink(picture: Array, thumbnail: Array) -> None:
     """Fill a square uint8 thumbnail from one float32 picture, 1×H×W, that is blurred enough."""
     values = np.empty((1, thumbnail.size), np.float32)
