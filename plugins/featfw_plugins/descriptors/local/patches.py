@@ -109,7 +109,7 @@ class PatchGrid(NamedTuple):
 def gather_patches(grid: PatchGrid, stride: int = CELL) -> Array:
     """Return a row for each patch. `stride` is in pixels, and a multiple of `CELL`."""
     places = patch_places(len(grid.scales), stride // CELL)
-    return facing_right(grid, grid.cells, np.zeros(LENGTH, np.float32), places)
+    return facing_right(grid, grid.cells, None, places)
 
 
 @cache
@@ -119,23 +119,24 @@ def patch_places(side: int, step: int = 1) -> Array:
 
 
 @kernel(fastmath=True)
-def facing_right(grid: PatchGrid, mirrored: Array, rightward: Array, places: Array) -> Array:
+def facing_right(grid: PatchGrid, mirrored: Array, rightward: Array | None, places: Array) -> Array:
     """Return the patches in these places, each mirrored if its dot with `rightward` is negative.
 
-    `mirrored` has the cells of the mirror image.
+    `mirrored` has the cells of the mirror image. Without `rightward`, no patch is mirrored.
     """
     u, side = np.uint64, np.uint64(len(grid.cells))
     values, mirrored_values, pitch = grid.cells.reshape(-1), mirrored.reshape(-1), side * u(DEPTH)
-    patches, leans = np.empty((len(places), LENGTH), np.float32), np.empty(len(places), np.float32)
+    patches, leans = np.empty((len(places), LENGTH), np.float32), np.zeros(len(places), np.float32)
     # The loops over a patch's rows are the inner ones, so that those along a row vectorise.
-    for n in range(len(places)):
-        y, x = places[n, 0], places[n, 1]
-        lean, ceiling, start = np.float32(0), grid.ceilings[y, x], y * pitch + x * u(DEPTH)
-        for i in range(LINE):
-            for row in range(CELLS):
-                value = min(values[start + u(row) * pitch + u(i)], ceiling)
-                lean += value * rightward[u(row * LINE + i)]
-        leans[n] = lean
+    if rightward is not None:
+        for n in range(len(places)):
+            y, x = places[n, 0], places[n, 1]
+            lean, ceiling, start = np.float32(0), grid.ceilings[y, x], y * pitch + x * u(DEPTH)
+            for i in range(LINE):
+                for row in range(CELLS):
+                    value = min(values[start + u(row) * pitch + u(i)], ceiling)
+                    lean += value * rightward[u(row * LINE + i)]
+            leans[n] = lean
     for n in range(len(places)):
         y, x = places[n, 0], places[n, 1]
         source, column = (mirrored_values, side - u(CELLS) - x) if leans[n] < 0 else (values, u(x))
