@@ -10,6 +10,7 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 import featfw
 from featfw.evaluation.metrics import Scores
@@ -72,6 +73,7 @@ def trained(untrained, features, training):
     return classifier
 
 
+@threadpool_limits.wrap(1)
 def simulate(spec, case, draws, *, in_folds=True):
     """Return the scores of each draw, and the true accuracy."""
     random, untrained = np.random.default_rng(0), Registry().create(featfw.Classifier, spec)

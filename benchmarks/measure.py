@@ -17,6 +17,9 @@ from featfw.samples.folders.walk import find_images
 
 FEATFW = [sys.executable, "-m", "featfw"]
 
+# pip compiles the modules that it installs. A checkout must not compile them at every start.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 # A child inherits its parent's peak memory, so a small process in between does the measuring.
 _WATCHER = """
 import os, subprocess, sys, time
