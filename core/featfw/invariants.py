@@ -51,8 +51,10 @@ class Invariant:
         """Its tolerances in words."""
         if self.distance is not None:
             return f"a distance of {self.distance:g}"
-        parts = [f"{self.tolerance:g}"] * bool(self.tolerance or not self.relative)
-        return " + ".join(parts + [f"{100 * self.relative:g}%"] * bool(self.relative))
+        if not self.relative:
+            return f"{self.tolerance:g}"
+        share = f"{100 * self.relative:g}%"
+        return f"{self.tolerance:g} + {share}" if self.tolerance else share
 
     def where(
         self,

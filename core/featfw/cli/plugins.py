@@ -45,8 +45,9 @@ def show_(name: Name, json: options.Json = False, registry: options.Registry = N
     facts["scalers"] = ", ".join(f"{scaler} for {name}" for name, scaler in scalers.items())
     lines = [(key.capitalize(), format_value(value)) for key, value in facts.items() if value]
     show_table(None, lines, left=(0, 1))
-    for line in ["", *description.splitlines()] if description else ():
-        show(line)
+    if description:
+        for line in ["", *description.splitlines()]:
+            show(line)
     if parameters:
         show()
         rows = (

@@ -5,6 +5,7 @@ from typing import Any
 
 from featfw.cli.console import say, show, show_table
 from featfw.evaluation.results import Comparison, Result, Setting
+from featfw.evaluation.search_results import SearchSetting
 from featfw.output import wording
 from featfw.output.ranking import AnyComparison, Column, ranking
 from featfw.support.text import command_line, counted
@@ -49,10 +50,7 @@ def show_comparison(comparison: AnyComparison, columns: Sequence[str] = ()) -> N
     """Print the ranking and how it came about, and the command that trains a winner."""
     if not isinstance(comparison, Comparison):
         library = comparison.rows[0].setting
-        facts = [
-            ("Data", f"{library.source.name or 'synthetic demo'}: {wording.library_sizes(library)}")
-        ]
-        facts += [("Skipped", counted(len(library.skipped), "file"))] * bool(library.skipped)
+        facts = _source_facts(library, wording.library_sizes(library))
         _show_ranking(facts, ranking(comparison, columns), wording.how_searched(library))
         return
     setting = comparison.rows[0].setting
@@ -68,10 +66,8 @@ def show_comparison(comparison: AnyComparison, columns: Sequence[str] = ()) -> N
 def _show_ranking(facts: list[tuple[str, str]], columns: list[Column], explanation: str) -> None:
     show_table(None, facts, left=(0, 1))
     show()
-    headings, rows = (
-        [each.heading for each in columns],
-        zip(*(c.cells for c in columns), strict=True),
-    )
+    headings = [column.heading for column in columns]
+    rows = zip(*(column.cells for column in columns), strict=True)
     show_table(headings, rows, left=[n for n, text in enumerate(headings) if text == "Pipeline"])
     show()
     show(explanation)
@@ -89,21 +85,31 @@ def demo_notice(command: str, options: dict[str, Any], to_stderr: bool) -> None:
         show()
 
 
+def _source_facts(setting: Setting | SearchSetting, sizes: str) -> list[tuple[str, str]]:
+    facts = [("Data", f"{setting.source.name or 'synthetic demo'}: {sizes}")]
+    if setting.skipped:
+        facts.append(("Skipped", f"{counted(len(setting.skipped), 'file')} that could not be used"))
+    return facts
+
+
 def _data_facts(setting: Setting) -> list[tuple[str, str]]:
-    lines = [
-        ("Skipped", len(setting.skipped), "file", "that could not be used"),
-        ("Left out", len(setting.duplicates), "test image", "with a copy or a group in training"),
-        ("Conflicts", len(setting.conflicts), "image", "with another label than a copy"),
-    ]
-    cannot_tell = setting.unknown_classes is not None and setting.training_images is None
-    return [
-        ("Data", f"{setting.source.name or 'synthetic demo'}: {wording.sizes(setting)}"),
-        *((name, f"{counted(count, noun)} {why}") for name, count, noun, why in lines if count),
-        *([("Apart", wording.unknown_classes(setting))] if setting.unknown_classes else []),
-        *([("Untested", wording.untested_classes(setting))] if setting.untested_classes else []),
-        *([("Seen", wording.learned_images(setting))] if setting.training_images else []),
-        *([("Note", wording.checked_for(setting))] if cannot_tell else []),
-    ]
+    facts = _source_facts(setting, wording.sizes(setting))
+    if setting.duplicates:
+        images = counted(len(setting.duplicates), "test image")
+        facts.append(("Left out", f"{images} with a copy or a group in training"))
+    if setting.conflicts:
+        images = counted(len(setting.conflicts), "image")
+        facts.append(("Conflicts", f"{images} with another label than a copy"))
+    if setting.unknown_classes:
+        facts.append(("Apart", wording.unknown_classes(setting)))
+    if setting.untested_classes:
+        facts.append(("Untested", wording.untested_classes(setting)))
+    if setting.training_images:
+        facts.append(("Seen", wording.learned_images(setting)))
+    is_of_saved_model = setting.unknown_classes is not None
+    if is_of_saved_model and setting.training_images is None:
+        facts.append(("Note", wording.checked_for(setting)))
+    return facts
 
 
 def _show_classes(result: Result) -> None:

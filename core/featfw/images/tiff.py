@@ -32,6 +32,7 @@ from featfw.images.memory import BYTES_PER_PIXEL, reserve
 from featfw.images.quiet import quiet_decoders
 from featfw.images.strict import StrictFile
 from featfw.support.arrays import Array
+from featfw.support.text import counted
 
 _MODES: dict[int, str] = {
     PHOTOMETRIC.MINISWHITE: "L",
@@ -108,10 +109,8 @@ def _turn(page: TiffPage) -> Pillow.Transpose | None:
 
 
 def _reserve(page: TiffPage, bands: int) -> None:
-    pixels, sample_bytes = (
-        page.imagewidth * page.imagelength,
-        math.ceil(np.max(page.bitspersample) / 8),
-    )
+    pixels = page.imagewidth * page.imagelength
+    sample_bytes = math.ceil(np.max(page.bitspersample) / 8)
     if pixels * bands > _MOST_SAMPLES:
         raise ValueError(f"over the limit of {_MOST_SAMPLES:,} samples in all its bands")
     reserve(pixels * max(BYTES_PER_PIXEL, 2 * bands) * sample_bytes)
@@ -251,9 +250,8 @@ def _from_samples(page: TiffPage, max_side: int) -> Loaded | Array:
     declared = depth.declared_white(largest)
     if page.bitspersample in (1, 2, 4, 10, 12, 14):
         declared = 2**page.bitspersample - 1
-    extras = list(page.extrasamples) or [EXTRASAMPLE.UNASSALPHA] * (
-        page.samplesperpixel - len(mode)
-    )
+    extra_count = page.samplesperpixel - len(mode)
+    extras = list(page.extrasamples) or [EXTRASAMPLE.UNASSALPHA] * extra_count
     samples, profile = _planes(page), page.tags.valueof("InterColorProfile")
     size = reduced_size((page.imagewidth, page.imagelength), max_side)
     is_plain = samples.dtype == np.uint8 and mode == "RGB" and not (extras or declared or profile)
@@ -286,7 +284,7 @@ def _picture(samples: Array, photometric: int, extras: list[Any], declared: int)
 
 
 def _unsupported(page: TiffPage) -> str:
-    bands = f"{page.samplesperpixel} band{'s' * (page.samplesperpixel != 1)}"
+    bands = counted(page.samplesperpixel, "band")
     numbers = _NUMBERS.get(page.sampleformat, "complex or untyped numbers")
     traits = [
         f"{name} {getattr(value, 'name', value)}"

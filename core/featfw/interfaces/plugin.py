@@ -173,9 +173,7 @@ class Plugin(_Fields):
 
     def set_params(self, **values: Any) -> Self:
         """Change some parameters, as on a scikit-learn estimator. It forgets what it learned."""
-        for name in values.keys() - self.parameters().keys():
-            hint = suggest(name, self.parameters())
-            raise UsageError(f"{self.name} has no parameter '{name}'. {hint}")
+        check_known(self.name, values, self.parameters())
         twin = dataclasses.replace(self, **values)
         self.__dict__ = vars(twin) | {"name": self.name, "recipe": self.recipe}
         return self
@@ -209,12 +207,10 @@ def restored[Kind: Plugin](plugin: Kind, results: Callable[[Kind], Array]) -> Ki
 
     It is the plugin's fault if the two do not give the same `results`.
     """
-    expected, remedy = (
-        results(plugin),
-        (
-            "Declare all that it learns as arrays of numbers, as in `centres: Array = learned()`, "
-            "or define get_state and set_state."
-        ),
+    expected = results(plugin)
+    remedy = (
+        "Declare all that it learns as arrays of numbers, as in `centres: Array = learned()`, "
+        "or define get_state and set_state."
     )
     try:
         twin = plugin.clone()
@@ -248,15 +244,22 @@ def located_files(plugins: Iterable[Plugin]) -> list[str]:
     return [getattr(p, name) for p in plugins for name in locating_parameters(type(p))]
 
 
+def check_known(plugin: str, names: Iterable[str], parameters: Mapping[str, Parameter]) -> None:
+    """Raise an error if a name is not among a plugin's parameters."""
+    for name in names:
+        if name not in parameters:
+            raise UsageError(f"{plugin} has no parameter '{name}'. {suggest(name, parameters)}")
+
+
 def convert(plugin: str, parameter: Parameter, value: Any) -> Any:
     """Return the checked value of a parameter, or raise an error that says what is accepted."""
     try:
         return parameter.convert(value)
     except ValueError:
-        sweep = " Only `compare` and --degrade take several values." * ("|" in str(value))
-        raise UsageError(
-            f"{plugin}: {parameter.name} must be {parameter.accepts}, not {value!r}.{sweep}"
-        ) from None
+        message = f"{plugin}: {parameter.name} must be {parameter.accepts}, not {value!r}."
+        if "|" in str(value):
+            message += " Only `compare` and --degrade take several values."
+        raise UsageError(message) from None
 
 
 @cache

@@ -7,6 +7,7 @@ from featfw.learning.pipeline import Pipeline
 from featfw.support.errors import UsageError, suggest
 
 PARTS = "descriptors", "scaler", "fusion", "classifier"
+_LISTS = "descriptors", "scaler"  # These parts have a plugin for each descriptor.
 
 
 def nested_parameters(pipeline: Pipeline, part: str) -> dict[str, Any]:
@@ -28,11 +29,11 @@ def with_parameters(pipeline: Pipeline, part: str, values: dict[str, Any]) -> An
         for plugin in by_prefix[prefix + separator]:
             plugin.set_params(**{name: value})
     plugins = _plugins(pipeline, part)
-    return plugins if part in PARTS[:2] else plugins[0]
+    return plugins if part in _LISTS else plugins[0]
 
 
 def _plugins(pipeline: Pipeline, part: str) -> list[Plugin]:
-    if part in PARTS[:2]:
+    if part in _LISTS:
         return list(pipeline.descriptors if part == "descriptors" else pipeline.scalers)
     return [getattr(pipeline, part)]
 
@@ -40,6 +41,9 @@ def _plugins(pipeline: Pipeline, part: str) -> list[Plugin]:
 def _by_prefix(pipeline: Pipeline, part: str) -> dict[str, list[Plugin]]:
     """A name that several plugins share, as scalers do, stands for them all."""
     plugins, by_prefix = _plugins(pipeline, part), dict[str, list[Plugin]]()
-    for plugin in plugins if part in PARTS[:2] else ():
-        by_prefix.setdefault(f"{plugin.name.lower()}__", []).append(plugin)
-    return by_prefix | ({"": plugins} if len(by_prefix) < 2 else {})
+    if part in _LISTS:
+        for plugin in plugins:
+            by_prefix.setdefault(f"{plugin.name.lower()}__", []).append(plugin)
+    if len(by_prefix) < 2:
+        by_prefix[""] = plugins
+    return by_prefix

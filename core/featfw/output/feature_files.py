@@ -114,7 +114,9 @@ def _csv(path: Path, header: Header, rows: Iterable[FeatureRow]) -> None:
         return line.getvalue()[1:-2]
 
     with atomic_write(path) as file:
-        headings = [*place_headings(header.of_regions), *["label"] * bool(header.classes)]
+        headings = list(place_headings(header.of_regions))
+        if header.classes:
+            headings.append("label")
         headings += map(text_cell, header.names)
         write_csv(file, [headings], [*header.names, *header.classes, *map(path_cell, header.paths)])
         for row in rows:
@@ -140,7 +142,8 @@ def _parquet(path: Path, header: Header, rows: Iterable[FeatureRow]) -> None:
         for group in batched(rows, group_rows, strict=False):
             columns: list[Any] = [[valid_unicode(row.path) for row in group]]
             columns += _box_columns(header, [row.box for row in group]).values()
-            columns += [[valid_unicode(row.label) or None for row in group]] * bool(header.classes)
+            if header.classes:
+                columns.append([valid_unicode(row.label) or None for row in group])
             columns += list(np.array([row.values for row in group], np.float32, order="F").T)
             writer.write_table(pa.table(columns, schema=schema))
 

@@ -49,11 +49,12 @@ def settings(chosen: list[dict[str, Any]]) -> str:
 def sizes(setting: Setting) -> str:
     """Return the numbers of classes and images."""
     tested = len(setting.test_paths)
-    noun, has_groups = setting.tested.noun, setting.n_test_groups < tested
-    groups = f" in {counted(setting.n_test_groups, 'group')}" if has_groups else ""
+    noun, pictures, groups = setting.tested.noun, tested, ""
     if setting.tested.has_regions:
         pictures = len(set(setting.test_paths))
-        groups = f" of {counted(pictures, 'picture')}{groups * (setting.n_test_groups < pictures)}"
+        groups = f" of {counted(pictures, 'picture')}"
+    if setting.n_test_groups < pictures:
+        groups += f" in {counted(setting.n_test_groups, 'group')}"
     classes = counted(len(setting.classes), "class")
     folds, repeats = setting.protocol.folds, setting.protocol.repeats
     if folds:
@@ -179,10 +180,9 @@ def damage(degradation: Degradation) -> str:
 
 def figures(scores: Scores, setting: Setting) -> dict[str, str]:
     """Return the headline figures by name."""
+    accuracy = "Training accuracy" if setting.is_training_accuracy else "Accuracy"
     return {
-        "Training accuracy" if setting.is_training_accuracy else "Accuracy": percent(
-            scores.accuracy
-        ),
+        accuracy: percent(scores.accuracy),
         "95% interval": interval(scores),
         "Balanced accuracy": percent(scores.balanced_accuracy),
         "Spread over classes": f"±{100 * scores.spread:.1f}",
@@ -215,8 +215,10 @@ def how_searched(setting: SearchSetting) -> str:
     sentences = [
         f"Each query ranks the other {setting.library.noun}s, and those of its class are right.",
         "Its copies count too." if counts_copies else "Its copies are left out.",
-        *["The first results are re-ranked by diffusion."] * setting.rerank,
-        "For ANMRR, lower is better.",
-        *["Under each degradation is the mAP of queries with it."] * bool(setting.protocol.damages),
     ]
+    if setting.rerank:
+        sentences.append("The first results are re-ranked by diffusion.")
+    sentences.append("For ANMRR, lower is better.")
+    if setting.protocol.damages:
+        sentences.append("Under each degradation is the mAP of queries with it.")
     return " ".join(sentences)

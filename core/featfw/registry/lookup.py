@@ -76,13 +76,12 @@ class Registry:
         built_in: bool | None = None,
     ) -> Kind:
         """Return a new plugin from its name and its parameters' values or texts."""
-        from featfw.interfaces.plugin import convert
+        from featfw.interfaces.plugin import check_known, convert
 
         entry = self.find(interface.kind, name, built_in=built_in)
         plugin_class = entry.load()
         parameters = plugin_class.parameters()
-        for key in arguments.keys() - parameters.keys():
-            raise UsageError(f"{name} has no parameter '{key}'. {suggest(key, parameters)}")
+        check_known(name, arguments, parameters)
         values = {key: convert(name, parameters[key], value) for key, value in arguments.items()}
         try:
             plugin = plugin_class(**values)

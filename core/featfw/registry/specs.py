@@ -38,8 +38,10 @@ def split_specs(text: str) -> list[str]:
 def parse_spec(text: str) -> Spec:
     """Split one spec into its name and parameters."""
     name, _, rest = text.partition(":")
+    if not rest.strip():
+        return Spec(normal_name(name), {})
     arguments: dict[str, Spelling] = {}
-    for part in split_outside_quotes(NEXT_PARAMETER, rest) if rest.strip() else ():
+    for part in split_outside_quotes(NEXT_PARAMETER, rest):
         key, equals, value = part.partition("=")
         key = normal_name(key).replace("-", "_")
         if not equals:

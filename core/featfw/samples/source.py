@@ -188,7 +188,8 @@ class DataSource:
         if self.test is not None:
             training = whole if self.every_part else training
             test = self.read_to_test(self.test, classes)
-        for name in test.classes[len(classes) :]:
+        if len(test.classes) > len(classes):
+            name = test.classes[len(classes)]
             raise UsageError(
                 f"The test class '{name}' has no training photos in {data}. "
                 f"Add some, or rename or remove it. {suggest(name, classes)}"

@@ -31,22 +31,23 @@ def check_classes(samples: Samples, least: int = 2) -> None:
     if len(classes) > MAX_CLASSES:
         raise UsageError(f"Found {len(classes)} classes; the limit is {MAX_CLASSES}. Merge some.")
     counts, files = count_groups(samples), np.bincount(labels, minlength=len(classes))
-    short = np.flatnonzero(counts < least)
-    if samples.declared is not None and len(short) and files[short].min() >= least:
+    if not len(short := np.flatnonzero(counts < least)):
+        return
+    if samples.declared is not None and files[short].min() >= least:
         raise _untestable(samples, short, f"each needs photos in at least {least} groups")
-    for label in short if samples.has_regions else ():
+    label = short[0]
+    if samples.has_regions:
         raise UsageError(
             f"The class '{classes[label]}' has regions in {counted(counts[label], 'picture')} and "
             f"needs them in at least {least}, since no picture is both learned from and tested on. "
             "Add pictures, or remove the class."
         )
-    for label in short:
-        copies = files[label] - counts[label]
-        besides = f" besides {copies} copies of others," if copies else ""
-        raise UsageError(
-            f"The class '{classes[label]}' has {counted(counts[label], 'readable image')}{besides} "
-            f"and needs at least {least}. Add images to it, or remove the class."
-        )
+    copies = files[label] - counts[label]
+    besides = f" besides {copies} copies of others," if copies else ""
+    raise UsageError(
+        f"The class '{classes[label]}' has {counted(counts[label], 'readable image')}{besides} "
+        f"and needs at least {least}. Add images to it, or remove the class."
+    )
 
 
 def count_groups(samples: Samples) -> Array:

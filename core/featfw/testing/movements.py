@@ -49,8 +49,10 @@ def movements(descriptor: Descriptor, pictures: Sequence[Array]) -> list[Movemen
         library = np.array(list(map(values, pictures)))
         pairs = own_distances(descriptor, library, library, library)
         apart = np.median(pairs[np.triu_indices(len(pairs), 1)]) if len(pairs) > 1 else 0
+        if not apart:
+            return []
         found = []
-        for name, change in changes.items() if apart else ():
+        for name, change in changes.items():
             cases = filter(None, (case_of(change, pixels) for pixels in pictures))
             if shares := [moved(change, *case) / apart for case in cases]:
                 found.append(

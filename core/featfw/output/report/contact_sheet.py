@@ -66,10 +66,8 @@ def write_contact_sheet(
             samples, [colours.get(p.label) for p in predictions], rendering, runtime.threads, _TINT
         )
     else:
-        jpegs, drawn = (
-            cached_thumbnails([predictions[r].path for r in shown], rendering, runtime),
-            [],
-        )
+        jpegs = cached_thumbnails([predictions[r].path for r in shown], rendering, runtime)
+        drawn = []
     errors = dict.fromkeys(LeftOut(p.path, p.error) for p in predictions if p.error)
     write_page(
         path,

@@ -28,7 +28,9 @@ def sweep_plots(rows: Sequence[Row], score: Callable[[Any], float], up: str) -> 
     plots = []
     for across, families in sweeps.items():
         varied = {name: points for name, points in families.items() if len(points) > 1}
-        for measure, heading in ((score, up), _time_of(across, rows)) if varied else ():
+        if not varied:
+            continue
+        for measure, heading in ((score, up), _time_of(across, rows)):
             lines = [Line(name, [*p], [*map(measure, p.values())]) for name, p in varied.items()]
             plots.append(line_plot(lines, across, heading))
     return plots[:_MOST_PLOTS]

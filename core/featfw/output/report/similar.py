@@ -23,8 +23,10 @@ def write_similar_report(
         if len(numbers) + tiles > MOST_PICTURES:
             break
         shown.append(search)
-        for photo in [search.query] * (not search.is_text) + [m.path for m in search.matches]:
-            numbers.setdefault(photo, len(numbers))
+        if not search.is_text:
+            numbers.setdefault(search.query, len(numbers))
+        for match in search.matches:
+            numbers.setdefault(match.path, len(numbers))
     write_page(
         path,
         "similar.html",

@@ -195,10 +195,14 @@ def _each_file_once(table: Path, rows: list[_Row]) -> list[_Row]:
             ("groups", first.group, row.group),
         ):
             if class_key(one) != class_key(other):
-                remedy = f" If '{first.name}' and '{row.name}' are two photos, correct --images."
+                remedy = "Keep one."
+                if first.name != row.name:
+                    remedy += (
+                        f" If '{first.name}' and '{row.name}' are two photos, correct --images."
+                    )
                 raise UsageError(
                     f"Rows {first.number} and {row.number} of {table} give {row.path} different "
-                    f"{what}, '{one}' and '{other}'. Keep one." + remedy * (first.name != row.name)
+                    f"{what}, '{one}' and '{other}'. {remedy}"
                 )
         kept.setdefault((file, row.role), row)
     return list(kept.values())

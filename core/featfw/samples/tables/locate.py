@@ -32,8 +32,10 @@ class Locator:
     def find(self, names: Sequence[str]) -> list[list[str]]:
         """Return the files that each name could mean."""
         found = [self._as_written(name) if name else [] for name in names]
+        if not self._searches:
+            return found
         most_are_there = 2 * sum(map(bool, found)) > len(found)
-        for row, name in enumerate(names if self._searches else ()):
+        for row, name in enumerate(names):
             # Where bare names are found as they stand, one that is not found is simply missing.
             if name and not found[row] and not (most_are_there and len(_parts(name)) == 1):
                 found[row] = self._by_last_parts(name)
@@ -135,7 +137,9 @@ def _merit(reading: _Reading) -> tuple[int, int]:
 def _check_agreement(sheet: Sheet, best: _Reading, other: _Reading) -> None:
     """Stop if another reading also names a picture in most rows, and in some row another one."""
     rows = [r for r, name in enumerate(other.names) if other.files[r] or names_a_picture(name)]
-    for row in rows if 2 * len(rows) >= len(other.names) else ():
+    if 2 * len(rows) < len(other.names):
+        return
+    for row in rows:
         name, rivals = other.names[row], other.files[row]
         for file in best.files[row]:
             if file in rivals or file_identity(file) in map(file_identity, rivals):
