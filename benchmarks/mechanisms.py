@@ -7,12 +7,14 @@ from pathlib import Path
 
 from measure import print_heading, print_machine, print_row, usage
 from size import distinct_photos
+from whole_commands import FIVE
 
 PAPER = "--descriptors", "csd,cld,htd,ehd"
 # Each is a statement that switches a mechanism off, before the command line is run.
 NO_DECODED_PHOTOS = "features.decoded.DecodedPhotos.pixels = lambda _, __, decode: decode()"
 NO_SHARED_DECODING = "features.table.Features.add_to_next_pass = lambda *_: None"
 NO_PAIR_CACHE = "search.copies._PairCache.get = lambda _, pairs: [None] * len(pairs)"
+NO_KEPT_MEMORY = "features.describer.keep_small_images = lambda: None"
 NO_SIGNATURES = "features.record.signature_of = lambda *_: b''"
 
 
@@ -47,4 +49,6 @@ if __name__ == "__main__":
         compare("Decoded photos", NO_DECODED_PHOTOS, ["run", camera, "--folds", 5])
         compare("One decode for sketch and features", NO_SHARED_DECODING, ["run", camera, *PAPER])
         compare("Signatures", NO_SIGNATURES, ["predict", camera], cache)
+        extract = "extract", options.data, "--descriptors", FIVE, "--output", f"{scratch}/a.npz"
+        compare("glibc keeps small images", NO_KEPT_MEMORY, [*extract, "--jobs", 1])
         compare("Cached alignments", NO_PAIR_CACHE, ["duplicates", crops], cache)

@@ -39,7 +39,7 @@ COMMANDS = {
 }
 FOR_ONE = "predict", "duplicates", "similar", "inspect", "extract"
 WITHOUT_REGIONS = "duplicates", "similar"
-# It makes the call twice, each time with the cache that it is given, and reports the second.
+# It reports the time of a call. A short one is made again, so that no loading of code counts.
 _CALLING = """
 import sys, time
 from pathlib import Path
@@ -50,7 +50,9 @@ runtime = featfw.Runtime(cache=True)
 for _ in range(2):
     start = time.perf_counter()
     eval("featfw." + sys.argv[1])
-(OUT / "seconds").write_text(str(time.perf_counter() - start))
+    if (seconds := time.perf_counter() - start) > 30:
+        break
+(OUT / "seconds").write_text(str(seconds))
 """
 
 
