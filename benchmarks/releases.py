@@ -128,8 +128,17 @@ def duplicates(options):
     print_share("`duplicates` on 30,000 photos, again, against 0.2.0", seconds, 0.5)
 
 
+def first_runs(options):
+    photos = distinct_photos(options.data / "sun8", 3000, options.keep / "3000")
+    for command, output in (("duplicates", "a.csv"), ("train", "a.featfw")):
+        words = "-m", "featfw", command, photos, "--output", options.keep / output
+        new, old = best_usages([sys.executable, *words], [options.second, *words], rounds=2)
+        work = f"A first `{command}` of 3,000 photos, against 0.2.0"
+        print_share(work, (new.seconds, old.seconds), 1.1)
+
+
 if __name__ == "__main__":
-    parts = mpeg7, main_job, second_run, ready_model, svm_approx, duplicates
+    parts = mpeg7, main_job, second_run, ready_model, svm_approx, duplicates, first_runs
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds sun-inout and sun8")
     parser.add_argument("first", help="the Python of an environment with featfw 0.1.0")
