@@ -7,9 +7,8 @@ from pathlib import Path
 
 from measure import print_heading, print_machine, print_row, usage
 from size import distinct_photos
-from whole_commands import FIVE
+from whole_commands import FIVE, PAPER
 
-PAPER = "--descriptors", "csd,cld,htd,ehd"
 # Each is a statement that switches a mechanism off, before the command line is run.
 NO_DECODED_PHOTOS = "features.decoded.DecodedPhotos.pixels = lambda _, __, decode: decode()"
 NO_SHARED_DECODING = "features.table.Features.add_to_next_pass = lambda *_: None"
@@ -47,7 +46,8 @@ if __name__ == "__main__":
         camera, cache = options.camera, f"{scratch}/cache"
         crops = distinct_photos(options.data, 4000, Path(scratch, "crops"))
         compare("Decoded photos", NO_DECODED_PHOTOS, ["run", camera, "--folds", 5])
-        compare("One decode for sketch and features", NO_SHARED_DECODING, ["run", camera, *PAPER])
+        run = ["run", camera, "--descriptors", PAPER]
+        compare("One decode for sketch and features", NO_SHARED_DECODING, run)
         compare("Signatures", NO_SIGNATURES, ["predict", camera], cache)
         extract = "extract", options.data, "--descriptors", FIVE, "--output", f"{scratch}/a.npz"
         compare("glibc keeps small images", NO_KEPT_MEMORY, [*extract, "--jobs", 1])

@@ -52,7 +52,7 @@ def align(first: Array, second: Array, guesses: Array) -> Array:
     moving = np.where(swapped, first, second)[pairs].astype(np.float32)
     transforms = np.where(swapped[pairs], invert(guesses[pairs]), guesses[pairs]).astype(np.float32)
     measures = np.zeros((len(pairs), 5), np.float32)
-    _align_each(still, moving, transforms, grid(still.shape[1]), np.arange(len(pairs)), measures)
+    _align_each(still, moving, transforms, grid(still.shape[1]), measures)
 
     is_aligned = measures[:, 4] > 0
     pairs, measures, transforms = pairs[is_aligned], measures[is_aligned], transforms[is_aligned]
@@ -67,19 +67,20 @@ def align(first: Array, second: Array, guesses: Array) -> Array:
 
 @kernel(fastmath=True)
 def _align_each(
-    stills: Array, moving: Array, transforms: Array, places: Array, numbers: Array, measures: Array
+    stills: Array, moving: Array, transforms: Array, places: Array, measures: Array
 ) -> None:
     """Refine each transform, and fill its row with the agreement and then the share covered.
 
-    The row of a hopeless pair is left as it is. `numbers` counts the pairs from 0, for `sample`.
+    The row of a hopeless pair is left as it is.
     """
     side, size = stills.shape[1], places.shape[1]
     terms, maps = np.zeros((_TERMS, size), np.float32), np.zeros((4, size), np.float32)
     moved, inside, weights, fitted = maps[0], maps[1], maps[2], maps[3]
+    first = np.zeros(1, np.int64)
     for pair in range(len(stills)):
         still, transform, fits = stills[pair].reshape(size), transforms[pair], 0
         while fits < _FITS:
-            sample(moving, numbers[pair:], transforms[pair:], places, maps[:1])
+            sample(moving[pair:], first, transforms[pair:], places, maps[:1])
             _mark_inside(transform, places, side, _STILL_RIM, _MOVED_RIM, inside)
             if not likeness(still, moved, inside, side, weights) > _HOPELESS:
                 break
@@ -171,7 +172,7 @@ def _fit(terms: Array, weights: Array, still: Array, fitted: Array) -> Array:
 def _solve(equations: Array) -> Array:
     """Solve symmetric, positive definite equations by elimination, from their upper triangle.
 
-    Numba's own `solve` would import SciPy's linear algebra, which takes longer than a small job.
+    Numba's own `solve` needs SciPy, and nearly doubles the time that this module takes to compile.
     """
     for pivot in range(_TERMS):
         for row in range(pivot + 1, _TERMS):
